@@ -1,0 +1,36 @@
+//! Real Kafka and the real `weir` binary, for the demo, the tests and the benchmarks.
+//!
+//! [`Cluster`] runs the brokers, its [`Witness`] arranges and reads their state through Kafka's own
+//! Java client, and [`Console`] and [`weir`] run the product. Nothing here shares code with Weir,
+//! so a fault in Weir's client cannot hide itself.
+//!
+//! ```no_run
+//! use weir_e2e::{Cluster, NewTopic};
+//!
+//! let cluster = Cluster::builder().brokers(3).start()?;
+//! let kafka = cluster.witness();
+//! kafka.create_topic(NewTopic::new("orders", 2))?;
+//! kafka.produce("orders", 0, 10)?;
+//! assert_eq!(kafka.end_offsets("orders")?, [10, 0]);
+//! # anyhow::Ok(())
+//! ```
+
+mod cli;
+mod cluster;
+mod console;
+mod http;
+mod jars;
+mod port;
+mod properties;
+mod recipes;
+mod sandbox;
+mod wait;
+pub mod witness;
+
+pub use cli::{Output, Weir, run, weir, weir_binary};
+pub use cluster::{Cluster, ClusterBuilder};
+pub use console::{Console, ConsoleBuilder};
+pub use http::Reply;
+pub use jars::KAFKA_VERSION;
+pub use wait::{eventually, eventually_within};
+pub use witness::{Commit, Consumer, Move, NewTopic, Record, Resource, Witness};

@@ -1,0 +1,97 @@
+//! Running `weir`, or any other command, to its end.
+
+use std::env;
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use crate::sandbox::Sandbox;
+
+/// The binary under test: `WEIR_BIN`, or else the debug build.
+pub fn weir_binary() -> PathBuf {
+    env::var_os("WEIR_BIN").map_or_else(
+        || Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/debug/weir"),
+        PathBuf::from,
+    )
+}
+
+/// Runs `weir ARGS` once, with a fresh store and no terminal.
+pub fn weir(args: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<Output> {
+    Weir::new()?.run(args)
+}
+
+/// The command line with a store and a working directory that last from one command to the next.
+pub struct Weir {
+    pub(crate) sandbox: Sandbox,
+}
+
+impl Weir {
+    pub fn new() -> Result<Self> {
+        Ok(Self { sandbox: Sandbox::new("store")? })
+    }
+
+    pub fn run(&self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<Output> {
+        run(self.command().args(args))
+    }
+
+    /// `weir` on this store, untouched by the developer's own `WEIR_…` variables.
+    pub fn command(&self) -> Command {
+        let binary = weir_binary();
+        let mut command = Command::new(std::path::absolute(&binary).unwrap_or(binary));
+        for (name, _) in env::vars_os() {
+            if name.to_string_lossy().starts_with("WEIR_") {
+                command.env_remove(name);
+            }
+        }
+        command.env("WEIR_DATA_DIR", self.data_dir()).current_dir(self.sandbox.dir());
+        command
+    }
+
+    /// Writes a file into the working directory, and gives its full path.
+    pub fn file(&self, name: &str, contents: impl AsRef<[u8]>) -> Result<String> {
+        let path = self.sandbox.dir().join(name);
+        fs::write(&path, contents)?;
+        Ok(path.display().to_string())
+    }
+
+    /// The store's directory, which `weir` itself creates.
+    pub fn data_dir(&self) -> PathBuf {
+        self.sandbox.dir().join("data")
+    }
+}
+
+/// Runs any command to its end, such as one from [`Cluster::tool`](crate::Cluster::tool).
+pub fn run(command: &mut Command) -> Result<Output> {
+    let output = command.output();
+    let program = command.get_program().display();
+    let output = output.with_context(|| format!("cannot run {program}"))?;
+    Ok(Output {
+        status: output.status.code().with_context(|| format!("{program}: {}", output.status))?,
+        stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+        stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+    })
+}
+
+#[derive(Debug)]
+pub struct Output {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Output {
+    /// An error with all that was printed, unless the exit status is 0.
+    pub fn success(self) -> Result<Self> {
+        ensure!(self.status == 0, "exit status {}\n{}{}", self.status, self.stdout, self.stderr);
+        Ok(self)
+    }
+
+    /// Standard output as one JSON document.
+    pub fn json(&self) -> Result<Value> {
+        serde_json::from_str(&self.stdout).with_context(|| format!("not JSON: {self:?}"))
+    }
+}

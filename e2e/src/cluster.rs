@@ -1,0 +1,258 @@
+//! A real Kafka cluster in KRaft mode, on loopback.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::jars::{Jars, KAFKA_VERSION, LIGHT_JVM};
+use crate::port::Port;
+use crate::properties;
+use crate::sandbox::{Process, Sandbox};
+use crate::witness::Witness;
+
+/// Brokers numbered from 1, each with two log directories, and a controller in a process of its
+/// own, so that any broker may be stopped. It may be shared between threads or kept in a `static`:
+/// its processes and data go when it is dropped, or when this process ends in any way.
+pub struct Cluster {
+    id: String,
+    witness: Witness,
+    brokers: Vec<Node>,
+    controller: Node,
+    host: Host,
+}
+
+pub struct ClusterBuilder {
+    version: String,
+    brokers: i32,
+    racks: Vec<String>,
+    properties: String,
+    jvm_flags: Vec<String>,
+}
+
+impl Cluster {
+    /// Three brokers of [`KAFKA_VERSION`] without racks, until told otherwise.
+    pub fn builder() -> ClusterBuilder {
+        ClusterBuilder {
+            version: KAFKA_VERSION.to_owned(),
+            brokers: 3,
+            racks: Vec::new(),
+            properties: String::new(),
+            jvm_flags: LIGHT_JVM.iter().map(ToString::to_string).collect(),
+        }
+    }
+
+    /// Kafka's cluster id.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// Every broker's address, comma-separated.
+    pub fn bootstrap(&self) -> String {
+        bootstrap(&self.brokers)
+    }
+
+    pub fn broker_address(&self, id: i32) -> Result<String> {
+        Ok(self.broker(id)?.port.to_string())
+    }
+
+    pub fn witness(&self) -> &Witness {
+        &self.witness
+    }
+
+    /// One of Kafka's own tools, such as `kafka-consumer-groups`, aimed at this cluster.
+    pub fn tool(&self, name: &str, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<Command> {
+        let mut command = self.host.jars.tool(name)?;
+        command.args(["--bootstrap-server", &self.bootstrap()]).args(args);
+        Ok(command)
+    }
+
+    /// Shuts a broker down gracefully, and returns once the others know that it is gone.
+    pub fn stop_broker(&self, id: i32) -> Result<()> {
+        self.broker(id)?.process().stop()?;
+        self.settle()
+    }
+
+    /// Kills a broker. Kafka takes some seconds to notice: [`Self::settle`] waits for that.
+    pub fn kill_broker(&self, id: i32) -> Result<()> {
+        self.broker(id)?.process().kill()
+    }
+
+    /// Starts a broker again on its data and port, stopping it first if it runs, and returns once
+    /// the others know that it is back. Its replicas may still be catching up, and it leads nothing
+    /// that another broker took over until [`Witness::elect_preferred_leaders`].
+    pub fn restart_broker(&self, id: i32) -> Result<()> {
+        self.broker(id)?.restart(&self.host)?;
+        self.settle()
+    }
+
+    pub fn kill_controller(&self) -> Result<()> {
+        self.controller.process().kill()
+    }
+
+    pub fn restart_controller(&self) -> Result<()> {
+        self.controller.restart(&self.host)
+    }
+
+    /// Waits until Kafka counts as alive exactly the brokers that are running.
+    pub fn settle(&self) -> Result<()> {
+        let running: Vec<i32> = (1..)
+            .zip(&self.brokers)
+            .filter_map(|(id, broker)| broker.process().is_running().then_some(id))
+            .collect();
+        if running.is_empty() { Ok(()) } else { self.witness.await_brokers(&running) }
+    }
+
+    /// The warnings and errors that a broker has logged.
+    pub fn broker_log(&self, id: i32) -> Result<String> {
+        Ok(self.broker(id)?.process().log())
+    }
+
+    fn broker(&self, id: i32) -> Result<&Node> {
+        let found = (1..).zip(&self.brokers).find(|(candidate, _)| *candidate == id);
+        Ok(found.with_context(|| format!("the cluster has no broker {id}"))?.1)
+    }
+}
+
+impl ClusterBuilder {
+    /// A Kafka release that runs in KRaft mode. It is fetched on first use.
+    pub fn version(self, version: &str) -> Self {
+        Self { version: version.to_owned(), ..self }
+    }
+
+    pub fn brokers(self, brokers: i32) -> Self {
+        Self { brokers, ..self }
+    }
+
+    /// Racks, dealt to the brokers in turn.
+    pub fn racks(self, racks: &[&str]) -> Self {
+        Self { racks: racks.iter().map(ToString::to_string).collect(), ..self }
+    }
+
+    /// A setting for every broker and the controller. It overrides the launcher's own.
+    pub fn property(mut self, key: &str, value: &str) -> Self {
+        self.properties += &format!("{key}={value}\n");
+        self
+    }
+
+    /// Replaces the nodes' JVM flags, whose defaults favour a quick start and a 512 MB heap.
+    pub fn jvm_flags(self, flags: &[&str]) -> Self {
+        Self { jvm_flags: flags.iter().map(ToString::to_string).collect(), ..self }
+    }
+
+    /// Returns once every broker serves requests and groups have a coordinator.
+    pub fn start(self) -> Result<Cluster> {
+        ensure!(self.brokers > 0, "a cluster needs a broker");
+        let host = Host {
+            jars: Jars::of(&self.version)?,
+            jvm_flags: self.jvm_flags.clone(),
+            sandbox: Sandbox::new("kafka")?,
+        };
+        // Sixteen bytes in Base64, whose last character has only two bits to carry.
+        let id: String = (0..21).map(|_| fastrand::alphanumeric()).chain(['A']).collect();
+        let controller_port = Port::free()?;
+        let common = properties::common(&controller_port, self.brokers);
+
+        let controller = self.start_controller(&host, &id, &common, controller_port)?;
+        let brokers = (1..=self.brokers)
+            .map(|broker| self.start_broker(&host, &id, &common, broker))
+            .collect::<Result<Vec<_>>>()?;
+        let witness = Witness::start(&bootstrap(&brokers))?;
+        controller.await_ready()?;
+        brokers.iter().try_for_each(Node::await_ready)?;
+
+        let cluster = Cluster { id, witness, brokers, controller, host };
+        cluster.settle()?;
+        // Asking for commits makes Kafka create its offsets topic, now that all brokers are up.
+        cluster.witness.commits("no-such-group")?;
+        Ok(cluster)
+    }
+
+    fn start_controller(
+        &self,
+        host: &Host,
+        cluster_id: &str,
+        common: &str,
+        port: Port,
+    ) -> Result<Node> {
+        let own = properties::controller(&port, &host.sandbox.dir().join("controller"));
+        let config = host.config("controller");
+        fs::write(&config, [common, &own, &self.properties].concat())?;
+        let mut format = host.jars.java(LIGHT_JVM, "kafka.tools.StorageTool");
+        format.args(["format", "--cluster-id", cluster_id, "--config"]).arg(config);
+        host.sandbox.spawn("format", &mut format)?.await_success()?;
+        Node::start(host, "controller".to_owned(), port)
+    }
+
+    fn start_broker(&self, host: &Host, cluster_id: &str, common: &str, id: i32) -> Result<Node> {
+        let name = format!("broker-{id}");
+        let port = Port::free()?;
+        let log_dirs = ["disk-a", "disk-b"].map(|disk| host.sandbox.dir().join(&name).join(disk));
+        // A broker's storage needs only this file, and writing it saves starting a JVM.
+        for dir in &log_dirs {
+            fs::create_dir_all(dir)?;
+            let identity = format!("version=1\ncluster.id={cluster_id}\nnode.id={id}\n");
+            fs::write(dir.join("meta.properties"), identity)?;
+        }
+        let mut own = properties::broker(id, &port, &log_dirs);
+        if let Some(rack) = self.racks.iter().cycle().nth(usize::try_from(id - 1)?) {
+            own += &format!("broker.rack={rack}\n");
+        }
+        fs::write(host.config(&name), [common, &own, &self.properties].concat())?;
+        Node::start(host, name, port)
+    }
+}
+
+/// What the nodes of a cluster run on.
+struct Host {
+    jars: Jars,
+    jvm_flags: Vec<String>,
+    sandbox: Sandbox,
+}
+
+impl Host {
+    fn config(&self, node: &str) -> PathBuf {
+        self.sandbox.dir().join(format!("{node}.properties"))
+    }
+
+    fn spawn(&self, node: &str) -> Result<Process> {
+        // Compression libraries unpack themselves into the temporary directory.
+        let tmp = format!("-Djava.io.tmpdir={}", self.sandbox.dir().display());
+        let mut command = self.jars.java(&[&self.jvm_flags[..], &[tmp]].concat(), "kafka.Kafka");
+        self.sandbox.spawn(node, command.arg(self.config(node)))
+    }
+}
+
+/// A broker or the controller.
+struct Node {
+    name: String,
+    process: Mutex<Process>,
+    port: Port,
+}
+
+impl Node {
+    fn start(host: &Host, name: String, port: Port) -> Result<Self> {
+        Ok(Self { process: Mutex::new(host.spawn(&name)?), name, port })
+    }
+
+    fn restart(&self, host: &Host) -> Result<()> {
+        self.process().stop()?;
+        *self.process() = host.spawn(&self.name)?;
+        self.await_ready()
+    }
+
+    fn await_ready(&self) -> Result<()> {
+        self.process().await_ready(|| self.port.is_listening())
+    }
+
+    fn process(&self) -> MutexGuard<'_, Process> {
+        self.process.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn bootstrap(brokers: &[Node]) -> String {
+    brokers.iter().map(|broker| broker.port.to_string()).collect::<Vec<_>>().join(",")
+}

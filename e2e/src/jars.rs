@@ -1,0 +1,143 @@
+//! Kafka's jars and the witness's classes, kept in a cache outside the checkout.
+
+use std::env;
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, bail};
+
+use crate::cli::run;
+
+/// The release that a cluster runs unless told otherwise, and that the witness always uses.
+pub const KAFKA_VERSION: &str = "4.4.0";
+
+/// Flags for a JVM that starts quickly and stays small, at some cost in top speed.
+pub const LIGHT_JVM: &[&str] = &["-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"];
+
+/// The heap and performance flags that `kafka-run-class.sh` gives to a tool.
+const TOOL_JVM: &[&str] = &[
+    "-Xmx256M",
+    "-server",
+    "-XX:+UseG1GC",
+    "-XX:MaxGCPauseMillis=20",
+    "-XX:InitiatingHeapOccupancyPercent=35",
+    "-XX:+ExplicitGCInvokesConcurrent",
+    "-XX:MaxInlineLevel=15",
+    "-Djava.awt.headless=true",
+];
+
+/// The jars of one Kafka release.
+pub struct Jars {
+    dir: PathBuf,
+}
+
+impl Jars {
+    /// Finds the release in the cache, or has Maven fetch it.
+    pub fn of(version: &str) -> Result<Self> {
+        let dir = cached(&format!("kafka-{version}"), |dir| {
+            eprintln!("Fetching Apache Kafka {version} with Maven…");
+            let pom = dir.join("pom.xml");
+            fs::write(&pom, include_str!("../kafka.pom.xml"))?;
+            run(Command::new("mvn")
+                .args(["--batch-mode", "--quiet", "dependency:copy-dependencies", "--file"])
+                .arg(pom)
+                .arg(format!("-Dkafka.version={version}"))
+                .arg(format!("-DoutputDirectory={}", dir.display())))?
+            .success()
+            .map(drop)
+        })?;
+        Ok(Self { dir })
+    }
+
+    pub fn java(&self, flags: &[impl AsRef<str>], class: &str) -> Command {
+        java(flags, &format!("{}/*", self.dir.display()), class)
+    }
+
+    /// The command that Kafka's script of this name would run.
+    pub fn tool(&self, name: &str) -> Result<Command> {
+        let class = match name {
+            "kafka-configs" => "ConfigCommand",
+            "kafka-console-consumer" => "consumer.ConsoleConsumer",
+            "kafka-consumer-groups" => "consumer.group.ConsumerGroupCommand",
+            "kafka-delete-records" => "DeleteRecordsCommand",
+            "kafka-get-offsets" => "GetOffsetShell",
+            "kafka-leader-election" => "LeaderElectionCommand",
+            "kafka-log-dirs" => "LogDirsCommand",
+            "kafka-reassign-partitions" => "reassign.ReassignPartitionsCommand",
+            "kafka-share-groups" => "consumer.group.ShareGroupCommand",
+            "kafka-topics" => "TopicCommand",
+            _ => bail!("the launcher does not know the class behind {name}"),
+        };
+        Ok(self.java(TOOL_JVM, &format!("org.apache.kafka.tools.{class}")))
+    }
+}
+
+/// The command that runs the witness, which is compiled whenever its sources have changed.
+pub fn witness() -> Result<Command> {
+    let needed = ["kafka-clients", "jackson-core", "jackson-databind", "jackson-annotations"];
+    let codecs_and_logging = ["lz4", "snappy", "zstd", "slf4j-api", "slf4j-simple"];
+    let jars = files_in(&Jars::of(KAFKA_VERSION)?.dir)?.into_iter().filter(|jar| {
+        let name = jar.file_name().unwrap_or_default().to_string_lossy();
+        needed.iter().chain(&codecs_and_logging).any(|prefix| name.starts_with(prefix))
+    });
+    let class_path = env::join_paths(jars)?;
+
+    let sources = files_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("witness"))?;
+    let mut fingerprint = DefaultHasher::new();
+    for source in &sources {
+        fs::read(source)?.hash(&mut fingerprint);
+    }
+    let classes = cached(&format!("witness-{:016x}", fingerprint.finish()), |dir| {
+        run(Command::new("javac")
+            .args(["--release", "17", "-encoding", "UTF-8", "-Xlint:all", "-Werror", "-cp"])
+            .arg(&class_path)
+            .arg("-d")
+            .arg(dir)
+            .args(&sources))?
+        .success()
+        .map(drop)
+    })?;
+    Ok(java(LIGHT_JVM, &format!("{}:{}", classes.display(), class_path.display()), "Witness"))
+}
+
+fn java(flags: &[impl AsRef<str>], class_path: &str, class: &str) -> Command {
+    let mut command = Command::new("java");
+    command.args(flags.iter().map(AsRef::as_ref));
+    // A killed JVM would leave its performance counters in /tmp.
+    command.args(["-XX:-UsePerfData", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"]);
+    command.args(["-cp", class_path, class]);
+    command
+}
+
+/// The cache's directory of this name. It is filled once, and is there whole or not at all.
+fn cached(name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    let root = env::var_os("XDG_CACHE_HOME")
+        .filter(|dir| !dir.is_empty())
+        .map(PathBuf::from)
+        .or_else(|| Some(env::home_dir()?.join(".cache")))
+        .context("neither XDG_CACHE_HOME nor HOME is set")?
+        .join("weir/java");
+    fs::create_dir_all(&root)?;
+    let lock = File::create(root.join("lock"))?;
+    lock.lock()?;
+    let dir = root.join(name);
+    if !dir.exists() {
+        let partial = root.join("partial");
+        if partial.exists() {
+            fs::remove_dir_all(&partial)?;
+        }
+        fs::create_dir(&partial)?;
+        fill(&partial).with_context(|| format!("cannot prepare {name}"))?;
+        fs::rename(partial, &dir)?;
+    }
+    Ok(dir)
+}
+
+fn files_in(dir: &Path) -> Result<Vec<PathBuf>> {
+    let mut files =
+        fs::read_dir(dir)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    files.sort();
+    Ok(files)
+}

@@ -1,0 +1,69 @@
+//! The settings of a cluster's nodes.
+
+use std::path::{Path, PathBuf};
+
+use crate::port::Port;
+
+pub const CONTROLLER_ID: i32 = 100;
+
+/// What every node needs in order to find the controller, and short waits in place of long ones.
+pub fn common(controller: &Port, brokers: i32) -> String {
+    let copies = brokers.min(3);
+    format!(
+        "controller.quorum.voters={CONTROLLER_ID}@{controller}
+controller.listener.names=CONTROLLER
+listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT
+broker.heartbeat.interval.ms=500
+broker.session.timeout.ms=6000
+# Leaders move only when a test moves them.
+auto.leader.rebalance.enable=false
+
+# Records with old timestamps stay, unless their topic says otherwise.
+log.retention.ms=-1
+log.retention.check.interval.ms=1000
+log.initial.task.delay.ms=100
+log.segment.delete.delay.ms=1000
+log.cleaner.dedupe.buffer.size=8388608
+
+# Small, yet replicated so that groups and transactions survive a stopped broker.
+offsets.topic.num.partitions=6
+offsets.topic.replication.factor={copies}
+transaction.state.log.num.partitions=2
+transaction.state.log.replication.factor={copies}
+transaction.state.log.min.isr=1
+share.coordinator.state.topic.num.partitions=2
+share.coordinator.state.topic.replication.factor={copies}
+share.coordinator.state.topic.min.isr=1
+
+group.initial.rebalance.delay.ms=0
+group.streams.initial.rebalance.delay.ms=0
+group.consumer.min.heartbeat.interval.ms=500
+group.consumer.heartbeat.interval.ms=500
+group.share.min.heartbeat.interval.ms=500
+group.share.heartbeat.interval.ms=500
+"
+    )
+}
+
+pub fn controller(port: &Port, dir: &Path) -> String {
+    format!(
+        "process.roles=controller
+node.id={CONTROLLER_ID}
+listeners=CONTROLLER://{port}
+log.dirs={}
+",
+        dir.display()
+    )
+}
+
+pub fn broker(id: i32, port: &Port, [first, second]: &[PathBuf; 2]) -> String {
+    format!(
+        "process.roles=broker
+node.id={id}
+listeners=PLAINTEXT://{port}
+log.dirs={},{}
+",
+        first.display(),
+        second.display()
+    )
+}
