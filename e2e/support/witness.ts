@@ -1,0 +1,165 @@
+export interface TopicOptions {
+  partitions?: number;
+  replicationFactor?: number;
+  /** Each partition's replicas, in place of the two above. */
+  assignment?: number[][];
+  configs?: Record<string, string>;
+}
+
+export interface Topic {
+  id: string;
+  partitions: { leader: number | null; replicas: number[]; isr: number[] }[];
+}
+
+export interface Commit {
+  topic: string;
+  partition: number;
+  offset: number;
+  metadata?: string;
+}
+
+export interface Group {
+  kind: string;
+  state: string;
+  members: { id: string; clientId: string; assignment: string[] }[];
+}
+
+export interface Consumer {
+  kind: "classic" | "consumer" | "share" | "assigned";
+  group: string;
+  topics: string[];
+  /** Joins, but neither reads nor commits. */
+  paused?: boolean;
+  properties?: Record<string, string>;
+}
+
+export interface Move {
+  topic: string;
+  partition: number;
+  /** The target, or null to cancel. */
+  replicas: number[] | null;
+}
+
+export interface MoveInFlight extends Move {
+  replicas: number[];
+  adding: number[];
+  removing: number[];
+}
+
+export type Resource = { topic: string } | { broker: number } | "cluster";
+
+/**
+ * Arranges and reads the cluster's state through Kafka's own Java client. A write returns once
+ * every broker shows it. `call` reaches any route of `witness/Witness.java`.
+ */
+export class Witness {
+  private readonly clients = new Set<string>();
+
+  constructor(private readonly url: string) {}
+
+  createTopic(name: string, options: TopicOptions = {}) {
+    return this.call("topics/create", { topics: [{ name, ...options }] });
+  }
+
+  deleteTopic(topic: string) {
+    return this.call("topics/delete", { topic });
+  }
+
+  topics() {
+    return this.call<string[]>("topics/list");
+  }
+
+  topic(topic: string) {
+    return this.call<Topic>("topics/describe", { topic });
+  }
+
+  /** Appends `count` records to each of the partitions, by default all. */
+  produce(topic: string, count: number, options: { partitions?: number[]; size?: number } = {}) {
+    return this.call("records/produce", { topic, count, ...options });
+  }
+
+  deleteRecords(topic: string, partition: number, before: number) {
+    return this.call("records/delete", { topic, partition, before });
+  }
+
+  startOffsets(topic: string) {
+    return this.call<number[]>("offsets/start", { topic });
+  }
+
+  endOffsets(topic: string) {
+    return this.call<number[]>("offsets/end", { topic });
+  }
+
+  /** Commits `offsets` to partitions 0, 1, … of a topic, creating the group if need be. */
+  commit(group: string, topic: string, offsets: number[], metadata = "") {
+    const commits = offsets.map((offset, partition) => ({ topic, partition, offset, metadata }));
+    return this.call("groups/commit", { group, commits });
+  }
+
+  commits(group: string) {
+    return this.call<Commit[]>("groups/commits", { group });
+  }
+
+  /** A group's commit on each partition of a topic. */
+  committed(group: string, topic: string) {
+    return this.call<(number | null)[]>("groups/committed", { group, topic });
+  }
+
+  group(group: string) {
+    return this.call<Group | null>("groups/describe", { group });
+  }
+
+  /** Gives the client id once it has joined. It runs until `stop`, or the end of the test. */
+  async startConsumer(consumer: Consumer) {
+    const id = await this.call<string>("consumers/start", consumer);
+    this.clients.add(id);
+    return id;
+  }
+
+  async stop(id: string) {
+    this.clients.delete(id);
+    await this.call("clients/stop", { id });
+  }
+
+  async stopClients() {
+    await Promise.all([...this.clients].map((id) => this.stop(id)));
+  }
+
+  startMoves(moves: Move[]) {
+    return this.call("moves/start", { moves });
+  }
+
+  /** Starts moves that a throttle on their topics and leaders keeps in flight. */
+  stallMoves(moves: Move[]) {
+    return this.call("moves/stall", { moves });
+  }
+
+  moves() {
+    return this.call<MoveInFlight[]>("moves/list");
+  }
+
+  /** Cancels every move and removes every throttle. */
+  clearMoves() {
+    return this.call("moves/clear");
+  }
+
+  /** Only what has been set on this very resource. */
+  overrides(resource: Resource) {
+    return this.call<Record<string, string>>("configs/overrides", { resource });
+  }
+
+  /** A null value deletes its key. */
+  alterConfigs(resource: Resource, changes: Record<string, string | null>) {
+    return this.call("configs/alter", { resource, changes });
+  }
+
+  async call<Reply = null>(route: string, request: object = {}): Promise<Reply> {
+    const response = await fetch(`${this.url}/${route}`, {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify(request),
+    });
+    if (!response.ok) throw new Error(`the witness's ${route} failed: ${await response.text()}`);
+    return (await response.json()) as Reply;
+  }
+}
