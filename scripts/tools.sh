@@ -1,0 +1,170 @@
+# shellcheck shell=bash
+# The tools that ./dev needs. Those on PATH are used if they suffice; others are fetched, into the
+# cache where possible. Written for bash 3.2, which is what macOS has.
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/weir
+wasm=wasm32-unknown-unknown
+rust_to_install=1.96
+export PATH=$cache/conda/bin:$cache/rust/bin:$cache/cargo/bin:$cache/jdk/bin:$PATH
+
+need_build_tools() {
+  local bindgen
+  bindgen=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' "$root/Cargo.lock")
+  need "a C compiler and make" has_c_tools \
+    "from_system apt-get build-essential" "from_system dnf gcc gcc-c++ make" \
+    "by_hand xcode-select --install"
+  need "Rust $(oldest_rust) or later, with clippy, rustfmt and the $wasm target" has_rust \
+    "from_conda rust=$rust_to_install rust-std-$wasm=$rust_to_install" \
+    "from_rustup target add $wasm" \
+    "from_rustup toolchain install $rust_to_install -c clippy -c rustfmt -t $wasm --profile minimal"
+  need "Trunk 0.21 or later" "at_least 0.21 trunk --version" \
+    "from_conda trunk" "from_system brew trunk" "from_cargo trunk"
+  need "wasm-opt 116 or later" "at_least 116 wasm-opt --version" \
+    "from_conda binaryen" "from_system brew binaryen" "from_cargo wasm-opt"
+  need "wasm-bindgen $bindgen" "has_bindgen $bindgen" "from_cargo wasm-bindgen-cli@$bindgen"
+}
+
+need_kafka_tools() {
+  need "a JDK, 17 or later" has_jdk \
+    "from_conda openjdk=21" "from_brew_jdk openjdk@21" \
+    "from_system apt-get default-jdk-headless" "from_system dnf java-latest-openjdk-devel"
+  need Maven "have mvn" \
+    "from_conda maven" "from_system brew maven" "from_system apt-get maven" "from_system dnf maven"
+}
+
+need_browser_tools() {
+  need "Node.js 20.19 or later, with npm" has_node \
+    "from_conda nodejs=22" "from_system brew node" \
+    "from_system apt-get nodejs npm" "from_system dnf nodejs npm"
+  need "Chromium or Chrome, on PATH or named by CHROMIUM" has_chromium \
+    "from_system apt-get chromium" "from_system dnf chromium" \
+    "from_system brew --cask google-chrome"
+  if [ ! "$root/e2e/node_modules/.package-lock.json" -nt "$root/e2e/package-lock.json" ]; then
+    step "Installing the browser tests' packages"
+    npm --prefix "$root/e2e" ci
+  fi
+}
+
+# need WHAT CHECK WAY…: tries each way until the check passes, or says what to install.
+need() {
+  local what=$1 check=$2 way
+  shift 2
+  $check && return
+  step "Setting up $what"
+  for way in "$@"; do
+    # Standard output belongs to the command that was asked for.
+    $way >&2 && hash -r && $check && return
+  done
+  {
+    printf '\nWeir needs %s. Install it, for example with one of these, and try again:\n' "$what"
+    printf '  %s\n' "$@" | sed -E \
+      -e 's/from_conda/micromamba install -c conda-forge/' \
+      -e 's/from_cargo/cargo install --locked/' \
+      -e 's/from_rustup/rustup/' \
+      -e 's/from_brew_jdk|from_system brew/brew install/' \
+      -e 's/from_system ([a-z-]+)/sudo \1 install/' \
+      -e 's/by_hand //'
+  } >&2
+  exit 1
+}
+
+step() { printf '==> %s\n' "$*" >&2; }
+
+# Checks
+
+have() { command -v "$1" >/dev/null; }
+
+# at_least MAJOR[.MINOR] COMMAND…: compares with the first version that the command prints.
+at_least() {
+  local wanted=$1 printed
+  shift
+  printed=$("$@" 2>/dev/null) || return
+  awk -v wanted="$wanted" 'match($0, /[0-9][0-9.]*/) {
+    split(substr($0, RSTART, RLENGTH), found, "."); split(wanted, least, ".")
+    enough = found[1] * 1000 + found[2] >= least[1] * 1000 + least[2]
+    exit
+  } END { exit !enough }' <<<"$printed"
+}
+
+oldest_rust() { sed -n 's/^rust-version = "\(.*\)"/\1/p' "$root/Cargo.toml"; }
+
+has_c_tools() { cc --version >/dev/null 2>&1 && have make; }
+
+has_rust() {
+  at_least "$(oldest_rust)" rustc --version &&
+    [ -d "$(rustc --print sysroot)/lib/rustlib/$wasm" ] &&
+    cargo clippy --version >/dev/null 2>&1 && cargo fmt --version >/dev/null 2>&1
+}
+
+has_bindgen() { [ "$(wasm-bindgen --version 2>/dev/null)" = "wasm-bindgen $1" ]; }
+
+has_jdk() { at_least 17 java --version && have javac; }
+
+has_node() { at_least 20.19 node --version && have npm; }
+
+# Also exports the browser's path, for Playwright.
+has_chromium() {
+  local candidate
+  for candidate in "${CHROMIUM:-}" chromium chromium-browser google-chrome \
+    "/Applications/Chromium.app/Contents/MacOS/Chromium" \
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"; do
+    CHROMIUM=$(command -v "$candidate") && export CHROMIUM && return
+  done
+  return 1
+}
+
+# Ways to install. Each fails at once where its installer is absent.
+
+from_conda() {
+  local verb=create
+  [ ! -d "$cache/conda/conda-meta" ] || verb=install
+  have micromamba &&
+    micromamba "$verb" --yes --prefix "$cache/conda" --override-channels -c conda-forge "$@"
+}
+
+from_cargo() { have cargo && cargo install --locked --root "$cache/cargo" "$@"; }
+
+# A whole toolchain is linked into the cache, so that the user's default stays as it was.
+from_rustup() {
+  have rustup && within 600 rustup "$@" || return
+  [ "$1" != toolchain ] || link_in_cache rust "$(rustup run "$3" rustc --print sysroot)"
+}
+
+# Homebrew keeps its JDKs off PATH.
+from_brew_jdk() { from_system brew "$1" && link_in_cache jdk "$(brew --prefix "$1")"; }
+
+from_system() {
+  local manager=$1
+  shift
+  have "$manager" || return
+  case $manager in
+    brew) brew install "$@" ;;
+    dnf) as_root dnf install -y "$@" ;;
+    apt-get)
+      as_root apt-get update -q &&
+        as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends "$@"
+      ;;
+  esac
+}
+
+# Only ever suggested.
+by_hand() { false; }
+
+link_in_cache() { mkdir -p "$cache" && ln -sfn "$2" "$cache/$1"; }
+
+# Asks for a password only where someone can type it.
+as_root() {
+  if [ "$(id -u)" = 0 ]; then
+    "$@"
+  elif have sudo && { [ -t 0 ] || sudo -n true 2>/dev/null; }; then
+    step "sudo $*"
+    sudo "$@"
+  else
+    false
+  fi
+}
+
+# within SECONDS COMMAND…: for downloads that hang behind a firewall. macOS has no `timeout`.
+within() {
+  if have perl; then perl -e 'alarm shift; exec @ARGV' "$@"; else "${@:2}"; fi
+}
