@@ -1,0 +1,19 @@
+//! What the page, the CLI and the server agree on: wire types, and the pure functions that decide
+//! what a change will do and whether it happened.
+//!
+//! Nothing here does I/O, reads a clock or draws a random number, and it all builds for Wasm.
+
+pub mod api;
+pub mod facts;
+pub mod files;
+pub mod ids;
+pub mod input;
+pub mod kafka;
+pub mod note;
+pub mod ops;
+pub mod plan;
+pub mod readers;
+pub mod run;
+pub mod steps;
+pub mod text;
+pub mod views;

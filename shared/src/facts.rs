@@ -1,0 +1,172 @@
+//! What has been read from Kafka, and what is still wanted.
+//!
+//! Planners, preconditions and views are pure functions of [`Facts`]. Looking up something that has
+//! not been read gives [`Gap::NotRead`] and notes the question. The backend reads all open
+//! questions in a few batched requests and calls the function again, until it asks nothing new. So
+//! no function lists its needs apart from its logic, and a thousand look-ups cost one request.
+//!
+//! Look-ups made before the first `?` travel in the same round.
+
+use std::{
+    hash::Hash,
+    mem,
+    sync::{Arc, Mutex, OnceLock, PoisonError},
+};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    ids::{BrokerId, GroupId, Offset, TopicName, TopicPartition},
+    kafka::{
+        Cluster, Commits, Group, GroupList, Log, LogDirs, Mark, Moves, Partition, Position, Reply,
+        Resource, Settings, Topic, TopicSpec,
+    },
+    readers::Readers,
+};
+
+/// One table for each kind of question. `None` as a value means that the thing does not exist.
+#[derive(Default)]
+pub struct Facts {
+    pub cluster: Table<(), Cluster>,
+    /// Sorted. Reading it also fills `topics`.
+    pub topic_names: Table<(), Vec<TopicName>>,
+    pub topics: Table<TopicName, Option<Topic>>,
+    /// `None` when no record matches a time.
+    pub marks: Table<(TopicPartition, Position), Option<Mark>>,
+    pub settings: Table<Resource, Settings>,
+    pub group_list: Table<(), GroupList>,
+    pub groups: Table<GroupId, Option<Group>>,
+    /// Empty for a group that does not exist.
+    pub commits: Table<GroupId, Commits>,
+    /// Every reassignment that adds or removes a replica.
+    pub moves: Table<(), Moves>,
+    pub log_dirs: Table<BrokerId, LogDirs>,
+    /// What the controller says to a create that is only validated.
+    pub create_trials: Table<TopicSpec, Reply>,
+    readers: OnceLock<Readers>,
+}
+
+pub type Reading<T> = Result<T, Gap>;
+
+/// Why there is no value. Never to be taken for zero or for a default.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Gap {
+    /// Asked for in this round, and answered in the next.
+    #[error("not read yet")]
+    NotRead,
+    /// Kafka's ACLs hide it.
+    #[error("forbidden: {0}")]
+    Forbidden(Arc<str>),
+    /// Kafka could not be asked, or could not tell.
+    #[error("{0}")]
+    Unknown(Arc<str>),
+}
+
+impl Gap {
+    pub fn unknown(reason: impl ToString) -> Self {
+        Self::Unknown(reason.to_string().into())
+    }
+}
+
+impl Facts {
+    /// Drops what was derived from the tables. Call it whenever they have gained answers.
+    pub fn begin_round(&mut self) {
+        self.readers.take();
+    }
+
+    /// Who reads each partition, worked out once a round.
+    pub fn readers(&self) -> &Readers {
+        self.readers.get_or_init(|| Readers::of_all_groups(self))
+    }
+
+    pub fn cluster(&self) -> Reading<&Cluster> {
+        self.cluster.get(&())
+    }
+
+    pub fn moves(&self) -> Reading<&Moves> {
+        self.moves.get(&())
+    }
+
+    pub fn group_list(&self) -> Reading<&GroupList> {
+        self.group_list.get(&())
+    }
+
+    pub fn topic(&self, name: &TopicName) -> Reading<Option<&Topic>> {
+        self.topics.get(name).map(Option::as_ref)
+    }
+
+    pub fn topic_settings(&self, name: &TopicName) -> Reading<&Settings> {
+        self.settings.get(&Resource::Topic(name.clone()))
+    }
+
+    pub fn partition(&self, at: &TopicPartition) -> Reading<Option<&Partition>> {
+        Ok(self.topic(&at.topic)?.and_then(|topic| topic.partition(at.partition)))
+    }
+
+    pub fn group(&self, id: &GroupId) -> Reading<Option<&Group>> {
+        self.groups.get(id).map(Option::as_ref)
+    }
+
+    pub fn mark(&self, at: &TopicPartition, position: Position) -> Reading<Option<Mark>> {
+        self.marks.get(&(at.clone(), position)).copied()
+    }
+
+    /// The offset at a position that every log has.
+    pub fn offset(&self, at: &TopicPartition, position: Position) -> Reading<Offset> {
+        let mark = self.mark(at, position)?;
+        Ok(mark.ok_or_else(|| Gap::unknown("the leader gave no offset"))?.offset)
+    }
+
+    pub fn log(&self, at: &TopicPartition) -> Reading<Log> {
+        let (start, end) = (self.offset(at, Position::Start), self.offset(at, Position::End));
+        let (start, end) = (start?, end?);
+        // They come from two requests, between which the start can pass the end that was read.
+        Ok(Log { start, end: end.max(start) })
+    }
+}
+
+/// The answers to one kind of question, and the questions still open.
+pub struct Table<K, V> {
+    answers: FxHashMap<K, Reading<V>>,
+    questions: Mutex<FxHashSet<K>>,
+}
+
+impl<K: Clone + Eq + Hash, V> Table<K, V> {
+    /// The answer for `key`. If there is none yet, asks for it.
+    pub fn get(&self, key: &K) -> Reading<&V> {
+        let Some(answer) = self.answers.get(key) else {
+            self.questions.lock().unwrap_or_else(PoisonError::into_inner).insert(key.clone());
+            return Err(Gap::NotRead);
+        };
+        answer.as_ref().map_err(Gap::clone)
+    }
+
+    /// The value for `key` if it has been read. Asks nothing.
+    pub fn peek(&self, key: &K) -> Option<&V> {
+        self.answers.get(key)?.as_ref().ok()
+    }
+
+    pub fn answer(&mut self, key: K, answer: Reading<V>) {
+        self.answers.insert(key, answer);
+    }
+
+    /// Hands over the questions that are still unanswered.
+    pub fn take_questions(&mut self) -> Vec<K> {
+        let asked = mem::take(self.questions.get_mut().unwrap_or_else(PoisonError::into_inner));
+        asked.into_iter().filter(|key| !self.answers.contains_key(key)).collect()
+    }
+}
+
+impl<K: Eq + Hash, V> Extend<(K, Reading<V>)> for Table<K, V> {
+    fn extend<I: IntoIterator<Item = (K, Reading<V>)>>(&mut self, answers: I) {
+        self.answers.extend(answers);
+    }
+}
+
+impl<K, V> Default for Table<K, V> {
+    fn default() -> Self {
+        Self { answers: FxHashMap::default(), questions: Mutex::default() }
+    }
+}

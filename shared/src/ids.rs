@@ -1,0 +1,99 @@
+//! Names and numbers that must not be mixed up, each with a type of its own.
+
+use std::{fmt, ops::Deref, sync::Arc};
+
+use derive_more::{Display, FromStr};
+use serde::{Deserialize, Serialize};
+
+macro_rules! names {
+    ($($(#[$doc:meta])* $name:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[serde(transparent)]
+        pub struct $name(Arc<str>);
+
+        impl From<&str> for $name {
+            fn from(text: &str) -> Self {
+                Self(text.into())
+            }
+        }
+
+        impl From<String> for $name {
+            fn from(text: String) -> Self {
+                Self(text.into())
+            }
+        }
+
+        impl Deref for $name {
+            type Target = str;
+            fn deref(&self) -> &str {
+                &self.0
+            }
+        }
+    )*};
+}
+
+macro_rules! numbers {
+    ($($(#[$doc:meta])* $name:ident($inner:ty);)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Display, FromStr, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Serialize, Deserialize)]
+        #[serde(transparent)]
+        pub struct $name(pub $inner);
+    )*};
+}
+
+names! {
+    /// Our name for a cluster, as it appears in addresses.
+    ClusterName;
+    /// Kafka's own id for a cluster. Runs and locks are keyed by it.
+    ClusterId;
+    TopicName;
+    /// Tells a topic from an earlier one of the same name. Base64, as Kafka's tools print it.
+    TopicId;
+    GroupId;
+    PlanId;
+    RunId;
+    /// Who asked for something.
+    Actor;
+}
+
+numbers! {
+    BrokerId(i32);
+    PartitionId(i32);
+    /// A place in a partition's log. Never one of Kafka's negative markers.
+    Offset(i64);
+    /// Milliseconds since 1970, UTC.
+    Timestamp(i64);
+}
+
+impl Offset {
+    /// How many offsets lie between this one and `later`; zero if `later` is not later.
+    pub fn distance_to(self, later: Offset) -> u64 {
+        later.0.saturating_sub(self.0).max(0).unsigned_abs()
+    }
+}
+
+impl Timestamp {
+    pub fn plus_seconds(self, seconds: i64) -> Self {
+        Self(self.0.saturating_add(seconds.saturating_mul(1000)))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct TopicPartition {
+    pub topic: TopicName,
+    pub partition: PartitionId,
+}
+
+impl TopicName {
+    pub fn partition(&self, partition: PartitionId) -> TopicPartition {
+        TopicPartition { topic: self.clone(), partition }
+    }
+}
+
+impl fmt::Display for TopicPartition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{}", self.topic, self.partition)
+    }
+}

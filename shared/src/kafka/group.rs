@@ -1,0 +1,79 @@
+//! Groups, their members and their commits.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+use crate::{
+    facts::Gap,
+    ids::{GroupId, Offset, TopicName, TopicPartition},
+    text,
+};
+
+#[derive(
+    Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum GroupKind {
+    Classic,
+    Consumer,
+    Streams,
+    Share,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct GroupList {
+    pub groups: BTreeMap<GroupId, GroupListing>,
+    /// Why some groups may be missing: a coordinator is down or did not answer.
+    pub gap: Option<Gap>,
+}
+
+#[derive(Clone, Debug)]
+pub struct GroupListing {
+    pub kind: GroupKind,
+    /// Kafka's word, such as `Stable` or `Empty`.
+    pub state: String,
+}
+
+impl GroupListing {
+    pub fn may_have_members(&self) -> bool {
+        !matches!(self.state.as_str(), "Empty" | "Dead")
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Group {
+    pub kind: GroupKind,
+    /// Kafka's word, such as `Stable` or `Empty`.
+    pub state: String,
+    pub members: Vec<Member>,
+}
+
+impl Group {
+    /// The members, as a person would look for them.
+    pub fn member_names(&self) -> String {
+        text::list(self.members.iter().map(|one| format!("{} on {}", one.client_id, one.host)))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Member {
+    pub id: String,
+    pub client_id: String,
+    pub host: String,
+    pub subscribed: Vec<TopicName>,
+    pub assigned: Vec<TopicPartition>,
+}
+
+/// A group's commits. For a share group, its start offsets.
+pub type Commits = BTreeMap<TopicPartition, Commit>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Commit {
+    pub offset: Offset,
+    /// The consumer's own note. Kafka Streams keeps its stream time here.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub metadata: String,
+}

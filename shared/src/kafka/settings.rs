@@ -1,0 +1,80 @@
+//! Topic and broker configuration.
+
+use std::collections::BTreeMap;
+
+use derive_more::Display;
+use serde::{Deserialize, Serialize};
+
+use crate::ids::{BrokerId, TopicName};
+
+/// Something that has settings.
+#[derive(Clone, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Resource {
+    #[display("topic {_0}")]
+    Topic(TopicName),
+    #[display("broker {_0}")]
+    Broker(BrokerId),
+    #[display("the cluster default")]
+    ClusterDefault,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Settings(pub BTreeMap<String, Setting>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Setting {
+    /// Absent when the broker keeps it secret.
+    pub value: Option<String>,
+    pub source: Source,
+}
+
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Source {
+    #[display("topic override")]
+    Topic,
+    #[display("broker override")]
+    Broker,
+    #[display("cluster default")]
+    ClusterDefault,
+    #[display("broker's file")]
+    Static,
+    #[display("Kafka's default")]
+    Default,
+}
+
+impl Settings {
+    /// The value in force, wherever it comes from.
+    pub fn value(&self, key: &str) -> Option<&str> {
+        self.0.get(key)?.value.as_deref()
+    }
+
+    /// The value, only if it is set on `resource` itself rather than inherited.
+    pub fn own(&self, resource: &Resource, key: &str) -> Option<&str> {
+        let own_source = match resource {
+            Resource::Topic(_) => Source::Topic,
+            Resource::Broker(_) => Source::Broker,
+            Resource::ClusterDefault => Source::ClusterDefault,
+        };
+        self.0.get(key).filter(|setting| setting.source == own_source)?.value.as_deref()
+    }
+
+    pub fn has_cleanup_policy(&self, policy: &str) -> bool {
+        let policies = self.value("cleanup.policy").unwrap_or_default();
+        policies.split(',').any(|one| one.trim() == policy)
+    }
+}
+
+/// The names of Kafka's replication throttles.
+pub mod throttle {
+    /// On a topic: lists of `partition:broker`, or `*`.
+    pub const TOPIC_LISTS: [&str; 2] =
+        ["leader.replication.throttled.replicas", "follower.replication.throttled.replicas"];
+    /// On a broker: bytes a second.
+    pub const BROKER_RATES: [&str; 2] =
+        ["leader.replication.throttled.rate", "follower.replication.throttled.rate"];
+    /// On a broker: bytes a second, for moves between its own disks.
+    pub const LOG_DIR_RATE: &str = "replica.alter.log.dirs.io.max.bytes.per.second";
+}

@@ -1,0 +1,70 @@
+//! Brokers, topics and partitions.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::ids::{BrokerId, ClusterId, PartitionId, TopicId, TopicName};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cluster {
+    pub id: ClusterId,
+    /// The brokers that are up, by id.
+    pub brokers: Vec<Broker>,
+}
+
+impl Cluster {
+    pub fn is_up(&self, id: BrokerId) -> bool {
+        self.brokers.iter().any(|broker| broker.id == id)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Broker {
+    pub id: BrokerId,
+    /// `host:port`.
+    pub address: String,
+    pub rack: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Topic {
+    /// Absent on clusters whose metadata predates topic ids.
+    pub id: Option<TopicId>,
+    pub internal: bool,
+    /// By id.
+    pub partitions: Vec<Partition>,
+}
+
+impl Topic {
+    pub fn partition(&self, id: PartitionId) -> Option<&Partition> {
+        let index = self.partitions.binary_search_by_key(&id, |partition| partition.id).ok()?;
+        self.partitions.get(index)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Partition {
+    pub id: PartitionId,
+    /// Absent while the partition is offline.
+    pub leader: Option<BrokerId>,
+    pub replicas: Vec<BrokerId>,
+    pub in_sync: Vec<BrokerId>,
+}
+
+/// Everything that it takes to create a topic.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct TopicSpec {
+    pub name: TopicName,
+    pub layout: Layout,
+    pub overrides: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Layout {
+    /// The replicas of each partition, in order.
+    Assigned(Vec<Vec<BrokerId>>),
+    /// The controller places the replicas.
+    Counted { partitions: i32, replication_factor: i16 },
+}

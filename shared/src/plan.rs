@@ -1,0 +1,228 @@
+//! A plan: exactly what will happen, item by item. It is stored, and never changes.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    ids::{
+        Actor, BrokerId, ClusterId, ClusterName, GroupId, Offset, PlanId, Timestamp, TopicName,
+        TopicPartition,
+    },
+    kafka::{Commit, Log, Move, Resource},
+    note::{Digest, Level, Note, Risk},
+    ops::{Operation, Request, Wording},
+    readers::Reader,
+    text,
+};
+
+/// How long a plan can be applied, in seconds.
+pub const LIFETIME: i64 = 15 * 60;
+
+/// The most items in one plan.
+pub const MAX_ITEMS: usize = 200_000;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub id: PlanId,
+    pub cluster: ClusterName,
+    pub cluster_id: ClusterId,
+    pub author: Actor,
+    pub created_at: Timestamp,
+    pub expires_at: Timestamp,
+    pub request: Request,
+    /// Such as `Delete records from orders`.
+    pub title: String,
+    /// For what cannot be undone: the name that a person types to confirm.
+    pub confirm_with: Option<String>,
+    /// Warnings about the plan as a whole.
+    pub notes: Vec<Note>,
+    pub items: Vec<Item>,
+}
+
+impl Plan {
+    /// The items that change something when these risks are accepted.
+    pub fn changes<'a>(&'a self, accepted: &'a [Risk]) -> impl Iterator<Item = &'a Item> {
+        self.items.iter().filter(|item| item.blocker(accepted).is_none() && item.is_change())
+    }
+
+    /// The review's first sentence and its button, when these risks are accepted.
+    pub fn wording(&self, accepted: &[Risk]) -> Wording {
+        let changes: Vec<_> = self.changes(accepted).collect();
+        if !changes.is_empty() {
+            return self.request.wording(&changes);
+        }
+        let summary = if self.items.iter().any(|item| item.blocker(accepted).is_some()) {
+            "Nothing will change: see what is refused or left out."
+        } else if self.items.is_empty() {
+            self.request.nothing_to_do()
+        } else {
+            "Nothing will change: everything is already as asked."
+        };
+        Wording { summary: summary.into(), act: "Nothing to apply".into() }
+    }
+
+    /// Every note, merged by what it says, gravest first.
+    pub fn digest(&self) -> Vec<Digest> {
+        Digest::of(self.notes.iter().chain(self.items.iter().flat_map(|item| &item.notes)))
+    }
+
+    /// The risks whose acceptance would let more items run.
+    pub fn risks(&self) -> Vec<Risk> {
+        let open = self.items.iter().filter(|item| !item.is_refused());
+        let mut risks = Vec::new();
+        for note in open.flat_map(|item| &item.notes) {
+            if let Level::Risk(risk) = note.level
+                && !risks.contains(&risk)
+            {
+                risks.push(risk);
+            }
+        }
+        risks
+    }
+}
+
+/// One partition, group or setting that a plan touches.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Item {
+    pub subject: Subject,
+    /// Absent where it could not be read.
+    pub before: Option<Value>,
+    /// Absent where the item is refused.
+    pub after: Option<Value>,
+    /// The partition's log when the plan was made, for the offset ruler.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub log: Option<Log>,
+    /// The groups that read the partition, for the offset ruler.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub readers: Vec<Reader>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Note>,
+}
+
+impl Item {
+    pub fn new(subject: Subject) -> Self {
+        Self { subject, before: None, after: None, log: None, readers: vec![], notes: vec![] }
+    }
+
+    /// The gravest note that keeps this item from running.
+    pub fn blocker(&self, accepted: &[Risk]) -> Option<&Note> {
+        self.notes.iter().filter(|note| note.blocks(accepted)).min_by_key(|note| note.level)
+    }
+
+    pub fn is_refused(&self) -> bool {
+        self.notes.iter().any(|note| note.level == Level::Refusal)
+    }
+
+    pub fn is_change(&self) -> bool {
+        self.after.is_some() && self.after != self.before
+    }
+
+    /// The offset before and after, for an item that moves a log's start or a commit.
+    pub fn offsets(&self) -> (Option<Offset>, Option<Offset>) {
+        (self.before.as_ref().and_then(Value::offset), self.after.as_ref().and_then(Value::offset))
+    }
+
+    /// How many offsets the item moves forwards: records deleted, or skipped by a group.
+    pub fn advance(&self) -> u64 {
+        self.span().map_or(0, |(before, after)| before.distance_to(after))
+    }
+
+    /// How many offsets the item moves back: records that a group reads again.
+    pub fn rewind(&self) -> u64 {
+        self.span().map_or(0, |(before, after)| after.distance_to(before))
+    }
+
+    fn span(&self) -> Option<(Offset, Offset)> {
+        let (log, (before, after)) = (self.log?, self.offsets());
+        Some((log.clamp(before?), log.clamp(after?)))
+    }
+}
+
+/// What an item is about.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Subject {
+    /// Where a partition's log starts.
+    Log(TopicPartition),
+    /// A group's position in a partition.
+    Commit {
+        group: GroupId,
+        partition: TopicPartition,
+    },
+    /// The brokers that hold a partition.
+    Replicas(TopicPartition),
+    Setting {
+        resource: Resource,
+        key: String,
+    },
+    Topic(TopicName),
+    Group(GroupId),
+}
+
+impl Subject {
+    /// Items of one unit run together or not at all: half a reset is worse than none.
+    pub fn unit(&self) -> Option<&GroupId> {
+        match self {
+            Self::Commit { group, .. } => Some(group),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Log(partition) | Self::Replicas(partition) => partition.fmt(f),
+            Self::Commit { group, partition } => write!(f, "{group} on {partition}"),
+            Self::Setting { resource, key } => write!(f, "{key} on {resource}"),
+            Self::Topic(name) => write!(f, "topic {name}"),
+            Self::Group(id) => write!(f, "group {id}"),
+        }
+    }
+}
+
+/// The state of a [`Subject`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Value {
+    /// No commit, no override, no such topic or group.
+    Absent,
+    LogStart(Offset),
+    Commit(Commit),
+    Replicas(Vec<BrokerId>),
+    Moving(Move),
+    Setting(String),
+}
+
+impl Value {
+    pub fn offset(&self) -> Option<Offset> {
+        match self {
+            Self::LogStart(offset) | Self::Commit(Commit { offset, .. }) => Some(*offset),
+            _ => None,
+        }
+    }
+
+    pub fn commit(commit: Option<&Commit>) -> Self {
+        commit.cloned().map_or(Self::Absent, Self::Commit)
+    }
+
+    pub fn setting(value: Option<&str>) -> Self {
+        value.map_or(Self::Absent, |value| Self::Setting(value.into()))
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Absent => f.write_str("none"),
+            Self::LogStart(offset) | Self::Commit(Commit { offset, .. }) => offset.fmt(f),
+            Self::Replicas(brokers) => f.write_str(&text::replicas(brokers)),
+            Self::Moving(moving) => {
+                let (origin, target) = (moving.origin(), moving.target());
+                write!(f, "{} moving to {}", text::replicas(&origin), text::replicas(&target))
+            }
+            Self::Setting(value) => f.write_str(value),
+        }
+    }
+}

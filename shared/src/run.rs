@@ -1,0 +1,184 @@
+//! A run: one application of a plan, and the proof of what it did.
+
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+use crate::{
+    ids::{Actor, ClusterName, PlanId, RunId, Timestamp},
+    note::{Note, Risk},
+    ops::Request,
+    plan::{Plan, Subject, Value},
+    text::number,
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub id: RunId,
+    pub actor: Actor,
+    pub state: RunState,
+    /// Absent until the run has finished.
+    pub verdict: Option<Verdict>,
+    pub tally: Tally,
+    pub started_at: Timestamp,
+    pub finished_at: Option<Timestamp>,
+    pub accepted_risks: Vec<Risk>,
+    /// What was noticed during or after the run.
+    pub notes: Vec<Note>,
+    /// What the request asked for but the plan could not cover.
+    pub leftover: Option<Leftover>,
+    /// One for each of the plan's items, in the same order.
+    pub results: Vec<ItemResult>,
+    pub plan: Plan,
+}
+
+/// A run as the activity list shows it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunRow {
+    pub id: RunId,
+    pub plan_id: PlanId,
+    pub cluster: ClusterName,
+    pub actor: Actor,
+    pub title: String,
+    /// The sentence that the review began with.
+    pub summary: String,
+    pub state: RunState,
+    pub verdict: Option<Verdict>,
+    pub tally: Tally,
+    pub started_at: Timestamp,
+}
+
+impl Run {
+    pub fn row(&self) -> RunRow {
+        RunRow {
+            id: self.id.clone(),
+            plan_id: self.plan.id.clone(),
+            cluster: self.plan.cluster.clone(),
+            actor: self.actor.clone(),
+            title: self.plan.title.clone(),
+            summary: self.plan.wording(&self.accepted_risks).summary,
+            state: self.state,
+            verdict: self.verdict,
+            tally: self.tally,
+            started_at: self.started_at,
+        }
+    }
+
+    /// Works the tally and, once finished, the verdict out from the results.
+    pub fn take_stock(&mut self) {
+        self.tally = Tally::of(&self.results);
+        let Tally { verified, skipped, failed, unknown, .. } = self.tally;
+        self.verdict = (self.state == RunState::Finished).then_some(match () {
+            () if unknown > 0 => Verdict::Unknown,
+            () if skipped + failed == 0 && self.leftover.is_none() => Verdict::Succeeded,
+            () if verified > 0 => Verdict::Partial,
+            () if failed > 0 => Verdict::Failed,
+            () => Verdict::NothingDone,
+        });
+    }
+}
+
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum RunState {
+    Running,
+    /// For Kafka to do its part.
+    Waiting,
+    /// Putting back what the run changed along the way.
+    Compensating,
+    Finished,
+}
+
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "lowercase")]
+pub enum Verdict {
+    /// Every item is verified or unchanged, and nothing is left over.
+    Succeeded,
+    Partial,
+    Failed,
+    #[strum(serialize = "nothing done")]
+    NothingDone,
+    /// Kafka has not shown whether some write happened.
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ItemResult {
+    pub subject: Subject,
+    pub outcome: Outcome,
+    /// Why, for anything but a plain success.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// What the latest read of Kafka showed.
+    pub found: Option<Value>,
+}
+
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Outcome {
+    Pending,
+    /// A new read shows the planned value.
+    Verified,
+    /// It was already so.
+    Unchanged,
+    Skipped,
+    Failed,
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tally {
+    pub pending: u64,
+    pub verified: u64,
+    pub unchanged: u64,
+    pub skipped: u64,
+    pub failed: u64,
+    pub unknown: u64,
+}
+
+impl Tally {
+    fn of(results: &[ItemResult]) -> Self {
+        let count = |outcome| results.iter().filter(|one| one.outcome == outcome).count() as u64;
+        Self {
+            pending: count(Outcome::Pending),
+            verified: count(Outcome::Verified),
+            unchanged: count(Outcome::Unchanged),
+            skipped: count(Outcome::Skipped),
+            failed: count(Outcome::Failed),
+            unknown: count(Outcome::Unknown),
+        }
+    }
+
+    /// The outcomes that occur, with their counts.
+    pub fn counts(self) -> impl Iterator<Item = (Outcome, u64)> {
+        let all = [
+            (Outcome::Verified, self.verified),
+            (Outcome::Unchanged, self.unchanged),
+            (Outcome::Skipped, self.skipped),
+            (Outcome::Failed, self.failed),
+            (Outcome::Unknown, self.unknown),
+            (Outcome::Pending, self.pending),
+        ];
+        all.into_iter().filter(|(_, count)| *count > 0)
+    }
+}
+
+/// `5 verified, 1 skipped`.
+impl std::fmt::Display for Tally {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let parts: Vec<_> =
+            self.counts().map(|(outcome, count)| format!("{} {outcome}", number(count))).collect();
+        f.write_str(&if parts.is_empty() { "nothing to do".into() } else { parts.join(", ") })
+    }
+}
+
+/// Work that appeared after the review, and was therefore left alone.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Leftover {
+    pub message: String,
+    /// The button that plans `request`, such as `Cancel these too`.
+    pub act: String,
+    pub request: Request,
+}

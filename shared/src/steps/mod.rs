@@ -1,0 +1,145 @@
+//! Steps: how an item is carried out, and how Kafka proves it.
+//!
+//! Steps decide; the engine only reads for them, journals and sends.
+
+mod cancel_move;
+mod delete_records;
+mod release_throttle;
+mod set_commit;
+
+use enum_dispatch::enum_dispatch;
+use serde::{Deserialize, Serialize};
+
+pub use self::{
+    cancel_move::CancelMove, delete_records::MoveLogStart, release_throttle::ReleaseThrottle,
+    set_commit::SetCommit,
+};
+use crate::{
+    facts::{Facts, Gap},
+    ids::{GroupId, TopicId, TopicName, TopicPartition},
+    kafka::{Topic, Write},
+    plan::Value,
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    /// The index of its item in the plan.
+    pub item: usize,
+    /// Steps of one stage travel together, once the stages before it have been settled.
+    pub stage: u8,
+    pub when: When,
+    pub action: AnyAction,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum When {
+    /// Once the item's earlier steps have gone well.
+    InTurn,
+    /// In turn, and only if this run has really changed one of these items.
+    AfterAny(Vec<usize>),
+    /// A compensation: whenever an earlier step of the item was sent, however that ended, even
+    /// after an abort, a crash, the plan's expiry or a failure of the journal.
+    Finally,
+}
+
+#[enum_dispatch]
+pub trait Action {
+    /// Verification: what Kafka shows, and whether that is the goal. Runs before sending too.
+    fn look(&self, facts: &Facts) -> Result<Sight, Halt>;
+
+    /// Precondition: the write, if it would still do just what was reviewed. It must be safe to
+    /// send twice. `None` is a step that only waits.
+    fn prepare(&self, facts: &Facts) -> Result<Option<Write>, Halt>;
+
+    fn locks(&self) -> Vec<Lock>;
+
+    /// How many seconds Kafka gets to show the goal.
+    fn patience(&self) -> u64 {
+        10
+    }
+}
+
+#[enum_dispatch(Action)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum AnyAction {
+    MoveLogStart,
+    SetCommit,
+    CancelMove,
+    ReleaseThrottle,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sight {
+    pub found: Value,
+    pub goal: Goal,
+    /// A broker whose metadata lags would show the same, so it needs a second look.
+    pub provisional: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Goal {
+    Reached,
+    NotYet,
+    /// Something else happened first, and the goal can no longer be reached.
+    Overtaken(String),
+}
+
+impl Sight {
+    pub fn of(found: Value, reached: bool) -> Self {
+        Self { found, goal: if reached { Goal::Reached } else { Goal::NotYet }, provisional: false }
+    }
+}
+
+/// Why a step cannot go on.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Halt {
+    /// Running it would do something other than what was reviewed.
+    #[error("{0}")]
+    Stale(String),
+    #[error("could not be read: {0}")]
+    Unread(#[from] Gap),
+}
+
+/// Something that only one run at a time may change.
+#[derive(Clone, Debug, derive_more::Display, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Lock {
+    /// Covers the logs and replicas of its partitions.
+    #[display("topic {_0}")]
+    Topic(TopicName),
+    #[display("the log of {_0}")]
+    Log(TopicPartition),
+    #[display("the replicas of {_0}")]
+    Replicas(TopicPartition),
+    #[display("group {_0}")]
+    Group(GroupId),
+    #[display("the cluster's throttles")]
+    Throttles,
+}
+
+impl Lock {
+    /// The wider lock that includes this one.
+    pub fn cover(&self) -> Option<Lock> {
+        match self {
+            Self::Log(at) | Self::Replicas(at) => Some(Self::Topic(at.topic.clone())),
+            Self::Topic(_) | Self::Group(_) | Self::Throttles => None,
+        }
+    }
+}
+
+/// The topic that was reviewed, and not a namesake.
+fn same_topic<'a>(
+    facts: &'a Facts,
+    name: &TopicName,
+    id: &Option<TopicId>,
+) -> Result<&'a Topic, Halt> {
+    match facts.topic(name)? {
+        Some(topic) if topic.id == *id => Ok(topic),
+        Some(_) => {
+            Err(Halt::Stale(format!("{name} was deleted and created again after the review")))
+        }
+        None => Err(Halt::Stale(format!("{name} was deleted after the review"))),
+    }
+}

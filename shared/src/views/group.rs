@@ -1,0 +1,135 @@
+//! Groups, in the list and one by one.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::{Listed, SortKey, Total};
+use crate::{
+    facts::{Facts, Gap, Reading},
+    ids::{GroupId, Offset, PartitionId, TopicName},
+    kafka::{GroupKind, GroupListing, Log, Member},
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GroupRow {
+    pub name: GroupId,
+    #[serde(rename = "type")]
+    pub kind: GroupKind,
+    pub state: String,
+    pub members: Option<u64>,
+    /// The topics that it has commits on or is subscribed to.
+    pub topics: Vec<TopicName>,
+    /// Null when none of it is known. With a `gap`, a partial total.
+    pub lag: Option<u64>,
+    pub gap: Option<Gap>,
+}
+
+impl GroupRow {
+    pub fn of(facts: &Facts, id: &GroupId, listing: &GroupListing) -> Self {
+        let group = if listing.may_have_members() { facts.group(id) } else { Ok(None) };
+        let members = group.map(|group| group.map_or(&[][..], |group| &group.members));
+        let commits = facts.commits.get(id);
+        let committed = commits.iter().flat_map(|commits| commits.iter());
+        let lag: Total =
+            committed.clone().map(|(at, commit)| Ok(facts.log(at)?.lag(commit.offset))).collect();
+        let subscribed = members.iter().copied().flatten().flat_map(|member| &member.subscribed);
+        let topics: BTreeSet<_> =
+            committed.map(|(at, _)| &at.topic).dedup().chain(subscribed).collect();
+        Self {
+            name: id.clone(),
+            kind: listing.kind,
+            state: listing.state.clone(),
+            members: members.as_ref().ok().map(|members| members.len() as u64),
+            topics: topics.into_iter().cloned().collect(),
+            lag: lag.known,
+            gap: commits.err().or(lag.gap),
+        }
+    }
+}
+
+impl Listed for GroupRow {
+    const COLUMNS: &[&str] = &["name", "type", "state", "members", "topics", "lag"];
+
+    fn matches(&self, is_match: &dyn Fn(&str) -> bool) -> bool {
+        is_match(&self.name)
+    }
+
+    fn key(&self, column: &str) -> Option<SortKey<'_>> {
+        match column {
+            "type" => Some(SortKey::Number(self.kind as u64)),
+            "state" => Some(SortKey::Text(&self.state)),
+            "members" => self.members.map(SortKey::Number),
+            "topics" => Some(SortKey::Number(self.topics.len() as u64)),
+            "lag" => self.lag.map(SortKey::Number),
+            _ => Some(SortKey::Text(&self.name)),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GroupDetail {
+    pub name: GroupId,
+    #[serde(rename = "type")]
+    pub kind: GroupKind,
+    pub state: String,
+    pub members: Vec<Member>,
+    /// Null when none of it is known. With a `gap`, a partial total.
+    pub lag: Option<u64>,
+    pub gap: Option<Gap>,
+    /// Every partition with a commit or an owner.
+    pub partitions: Vec<GroupPartition>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GroupPartition {
+    pub topic: TopicName,
+    pub partition: PartitionId,
+    pub commit: Option<Offset>,
+    pub log: Option<Log>,
+    pub lag: Option<u64>,
+    /// The index, in `members`, of the one that holds it.
+    pub member: Option<usize>,
+    /// Why there is no `log`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gap: Option<Gap>,
+}
+
+impl GroupDetail {
+    /// `None` if there is no such group.
+    pub fn of(facts: &Facts, id: &GroupId) -> Reading<Option<Self>> {
+        let commits = facts.commits.get(id);
+        let Some(group) = facts.group(id)? else { return Ok(None) };
+        let commits = commits?;
+        let mut owners: BTreeMap<_, _> = commits.keys().map(|at| (at, None)).collect();
+        for (index, member) in group.members.iter().enumerate() {
+            owners.extend(member.assigned.iter().map(|at| (at, Some(index))));
+        }
+        let mut total = Total::default();
+        let mut partitions = Vec::with_capacity(owners.len());
+        for (at, member) in owners {
+            let (commit, log) = (commits.get(at).map(|commit| commit.offset), facts.log(at));
+            let lag = commit.map(|commit| log.clone().map(|log| log.lag(commit)));
+            lag.clone().into_iter().for_each(|lag| total.add(lag));
+            partitions.push(GroupPartition {
+                topic: at.topic.clone(),
+                partition: at.partition,
+                commit,
+                lag: lag.and_then(Result::ok),
+                member,
+                log: log.clone().ok(),
+                gap: log.err(),
+            });
+        }
+        Ok(Some(Self {
+            name: id.clone(),
+            kind: group.kind,
+            state: group.state.clone(),
+            members: group.members.clone(),
+            lag: total.known,
+            gap: total.gap,
+            partitions,
+        }))
+    }
+}
