@@ -48,6 +48,7 @@ impl Weir {
             }
         }
         command.env("WEIR_DATA_DIR", self.data_dir()).current_dir(self.sandbox.dir());
+        self.sandbox.confine(&mut command);
         command
     }
 

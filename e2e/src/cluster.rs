@@ -66,6 +66,7 @@ impl Cluster {
     /// One of Kafka's own tools, such as `kafka-consumer-groups`, aimed at this cluster.
     pub fn tool(&self, name: &str, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<Command> {
         let mut command = self.host.jars.tool(name)?;
+        self.host.sandbox.confine(&mut command);
         command.args(["--bootstrap-server", &self.bootstrap()]).args(args);
         Ok(command)
     }

@@ -43,6 +43,8 @@ impl Jars {
             run(Command::new("mvn")
                 .args(["--batch-mode", "--quiet", "dependency:copy-dependencies", "--file"])
                 .arg(pom)
+                // Kafka 3 brings a second SLF4J binding.
+                .arg("-DexcludeArtifactIds=slf4j-reload4j")
                 .arg(format!("-Dkafka.version={version}"))
                 .arg(format!("-DoutputDirectory={}", dir.display())))?
             .success()

@@ -43,12 +43,17 @@ impl Sandbox {
         &self.dir
     }
 
+    /// Makes whatever `command` starts end with the sandbox.
+    pub fn confine<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        command.process_group(self.leader.id().cast_signed())
+    }
+
     /// Starts `command`, with its output appended to `NAME.log`.
     pub fn spawn(&self, name: &str, command: &mut Command) -> Result<Process> {
         let log = self.dir.join(format!("{name}.log"));
         let output = File::options().create(true).append(true).open(&log)?;
-        let child = command
-            .process_group(self.leader.id().try_into()?)
+        let child = self
+            .confine(command)
             .stdin(Stdio::null())
             .stdout(output.try_clone()?)
             .stderr(output)
