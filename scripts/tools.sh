@@ -1,6 +1,6 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # The tools that ./dev needs. Those on PATH are used if they suffice; others are fetched, into the
-# cache where possible. Written for bash 3.2, which is what macOS has.
+# cache where possible. Expects $root, the checkout. Written for bash 3.2, which macOS has.
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/weir
 wasm=wasm32-unknown-unknown
@@ -27,7 +27,8 @@ need_build_tools() {
 need_kafka_tools() {
   need "a JDK, 17 or later" has_jdk \
     "from_conda openjdk=21" "from_brew_jdk openjdk@21" \
-    "from_system apt-get default-jdk-headless" "from_system dnf java-latest-openjdk-devel"
+    "from_system apt-get openjdk-21-jdk-headless" "from_system apt-get openjdk-17-jdk-headless" \
+    "from_system dnf java-latest-openjdk-devel"
   need Maven "have mvn" \
     "from_conda maven" "from_system brew maven" "from_system apt-get maven" "from_system dnf maven"
 }
