@@ -12,8 +12,10 @@
 //! | `POST /clusters/{cluster}/plans` | [`Request`](crate::ops::Request) | [`Plan`](crate::plan::Plan) |
 //! | `GET /plans/{id}` | | [`PlanStatus`] |
 //! | `POST /plans/{id}/apply` | [`Apply`], [`Wait`] | [`Run`](crate::run::Run) |
+//! | `GET /runs` | [`ListQuery`] | a [`Page`] of every cluster's runs |
 //! | `GET /runs/{id}` | [`Wait`] | `Run` |
 //! | `POST /runs/{id}/abort` | | `Run` |
+//! | `GET /clusters/{cluster}/orphans` | | a [`Page`] of the runs that await recovery |
 //! | `POST /clusters/{cluster}/recover` | | a [`Page`] of `Run` |
 //!
 //! A failure is a [`Problem`].
@@ -72,6 +74,8 @@ pub struct ListQuery {
     /// 100 unless given.
     pub limit: Option<usize>,
     pub offset: usize,
+    /// For groups and moves: read Kafka now instead of using the snapshot.
+    pub live: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -114,18 +114,19 @@ pub struct ItemResult {
     pub found: Option<Value>,
 }
 
-#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
+/// Ordered so that the outcome of several steps is the greatest of theirs.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Outcome {
-    Pending,
-    /// A new read shows the planned value.
-    Verified,
     /// It was already so.
     Unchanged,
+    /// A new read shows the planned value.
+    Verified,
     Skipped,
     Failed,
     Unknown,
+    Pending,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -54,6 +54,11 @@ pub trait Action {
 
     fn locks(&self) -> Vec<Lock>;
 
+    /// Such a step is never begun once its plan has expired.
+    fn is_destructive(&self) -> bool {
+        true
+    }
+
     /// How many seconds Kafka gets to show the goal.
     fn patience(&self) -> u64 {
         10

@@ -71,4 +71,8 @@ impl Action for ReleaseThrottle {
     fn locks(&self) -> Vec<Lock> {
         vec![Lock::Throttles]
     }
+
+    fn is_destructive(&self) -> bool {
+        false
+    }
 }

@@ -1,0 +1,144 @@
+//! Calls the API, the same way whether it runs in this process or on a hosted console.
+
+use std::{sync::Arc, time::Duration};
+
+use axum::{
+    Extension, Router,
+    body::{Body, Bytes, to_bytes},
+    http::{Method, Request, StatusCode},
+};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::{Serialize, de::DeserializeOwned};
+use tower::ServiceExt;
+use weir_shared::{
+    api::{Problem, ProblemCode, Session},
+    ids::{Actor, ClusterName},
+    input::Invalid,
+    text,
+};
+
+use super::connect::no_cluster;
+use crate::{engine::Engine, error::Result, http};
+
+pub struct Client {
+    transport: Transport,
+    cluster: Option<ClusterName>,
+}
+
+enum Transport {
+    InProcess(Router),
+    Http { http: reqwest::Client, console: String, token: Option<String> },
+}
+
+impl Client {
+    pub fn in_process(engine: Arc<Engine>, actor: Actor) -> Self {
+        let cluster = engine.clusters.first().map(|cluster| cluster.name.clone());
+        Self { transport: Transport::InProcess(http::api(engine).layer(Extension(actor))), cluster }
+    }
+
+    pub async fn over_http(
+        url: &reqwest::Url,
+        token: Option<String>,
+        cluster: Option<&str>,
+    ) -> Result<Self> {
+        if !matches!(url.scheme(), "http" | "https") {
+            return Err(Invalid::new("--console", "must begin with http:// or https://").into());
+        }
+        let console = url.origin().ascii_serialization() + url.path().trim_end_matches('/');
+        let http = reqwest::Client::builder()
+            .connect_timeout(Duration::from_secs(5))
+            .read_timeout(Duration::from_secs(120))
+            .build()
+            .map_err(|error| failure(error.into()))?;
+        let transport = Transport::Http { http, console, token };
+        let mut client = Self { transport, cluster: cluster.map(ClusterName::from) };
+        if client.cluster.is_none() {
+            let Session { clusters, .. } = client.get("/session").await?;
+            let [only] = &clusters[..] else {
+                let names = text::list(clusters.iter().map(|cluster| &cluster.name));
+                return Err(
+                    Invalid::new("--cluster", format!("is needed: there are {names}")).into()
+                );
+            };
+            client.cluster = Some(only.name.clone());
+        }
+        Ok(client)
+    }
+
+    /// The route `rest` of the chosen cluster.
+    pub fn on_cluster(&self, rest: &str) -> Result<String, Invalid> {
+        let cluster = self.cluster.as_ref().ok_or_else(no_cluster)?;
+        Ok(format!("/clusters/{}/{rest}", segment(cluster)))
+    }
+
+    /// The address of one of the console's pages, if there is a console.
+    pub fn link(&self, page: &str) -> Option<String> {
+        match &self.transport {
+            Transport::InProcess(_) => None,
+            Transport::Http { console, .. } => Some(format!("{console}{page}")),
+        }
+    }
+
+    pub async fn get<T: DeserializeOwned>(&self, route: &str) -> Result<T> {
+        self.call(Method::GET, route, Vec::new()).await
+    }
+
+    pub async fn post<T: DeserializeOwned>(&self, route: &str, body: &impl Serialize) -> Result<T> {
+        let body = serde_json::to_vec(body).map_err(|error| failure(error.into()))?;
+        self.call(Method::POST, route, body).await
+    }
+
+    async fn call<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        route: &str,
+        body: Vec<u8>,
+    ) -> Result<T> {
+        let (status, bytes) = self.transport.send(method, route, body).await.map_err(failure)?;
+        let foreign = |error| {
+            let message =
+                format!("The answer ({status}) is not from this version of Weir: {error}");
+            Problem::new(ProblemCode::Internal, message)
+        };
+        if !status.is_success() {
+            return Err(serde_json::from_slice(&bytes).unwrap_or_else(foreign).into());
+        }
+        Ok(serde_json::from_slice(&bytes).map_err(foreign)?)
+    }
+}
+
+impl Transport {
+    async fn send(
+        &self,
+        method: Method,
+        route: &str,
+        body: Vec<u8>,
+    ) -> anyhow::Result<(StatusCode, Bytes)> {
+        match self {
+            Self::InProcess(api) => {
+                let request =
+                    Request::builder().method(method).uri(route).body(Body::from(body))?;
+                let response = api.clone().oneshot(request).await?;
+                Ok((response.status(), to_bytes(response.into_body(), usize::MAX).await?))
+            }
+            Self::Http { http, console, token } => {
+                let mut request =
+                    http.request(method, format!("{console}/api/v1{route}")).body(body);
+                if let Some(token) = token {
+                    request = request.bearer_auth(token);
+                }
+                let response = request.header("content-type", "application/json").send().await?;
+                Ok((response.status(), response.bytes().await?))
+            }
+        }
+    }
+}
+
+/// Any text as one segment of a path.
+pub fn segment(text: &str) -> String {
+    utf8_percent_encode(text, NON_ALPHANUMERIC).to_string()
+}
+
+fn failure(error: anyhow::Error) -> Problem {
+    Problem::new(ProblemCode::Internal, format!("Cannot reach the console: {error:#}"))
+}

@@ -1,0 +1,93 @@
+//! What goes to standard output and standard error.
+
+use std::io::{self, Write};
+
+use itertools::Itertools;
+use serde::Serialize;
+use tabwriter::TabWriter;
+use weir_shared::api::Problem;
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+/// Failures to write are ignored throughout: a closed pipe must not end a run half-way.
+#[derive(Clone, Copy)]
+pub struct Output {
+    format: Format,
+}
+
+impl Output {
+    pub fn new(format: Format) -> Self {
+        Self { format }
+    }
+
+    /// A line for people. It makes way when standard output carries a document.
+    pub fn say(&self, line: impl AsRef<str>) {
+        self.write(format!("{}\n", harmless(line.as_ref())).as_bytes());
+    }
+
+    /// A line for people that is no part of the answer.
+    pub fn warn(&self, line: impl AsRef<str>) {
+        let _ = writeln!(io::stderr(), "{}", harmless(line.as_ref()));
+    }
+
+    /// Columns under `headings`, after a blank line. Nothing if there are no rows.
+    pub fn table<const N: usize>(
+        &self,
+        headings: [&str; N],
+        rows: impl Iterator<Item = [String; N]>,
+    ) {
+        let mut rows = rows.peekable();
+        if rows.peek().is_none() {
+            return;
+        }
+        let mut table = TabWriter::new(Vec::new());
+        let _ = writeln!(table, "\n{}", headings.join("\t"));
+        for row in rows {
+            let line = row.iter().map(|cell| harmless(cell)).join("\t");
+            let _ = writeln!(table, "{line}");
+        }
+        let text = table.into_inner().unwrap_or_default();
+        let text = String::from_utf8_lossy(&text).lines().map(str::trim_end).join("\n") + "\n";
+        self.write(text.as_bytes());
+    }
+
+    /// The API's own document, with `--output json`.
+    pub fn document(&self, value: &impl Serialize) {
+        if self.format == Format::Json {
+            let mut json = serde_json::to_vec(value).unwrap_or_default();
+            json.push(b'\n');
+            let _ = io::stdout().write_all(&json);
+        }
+    }
+
+    pub fn fail(&self, problem: &Problem) {
+        self.warn(format!("error: {problem}"));
+        self.document(problem);
+    }
+
+    fn write(&self, text: &[u8]) {
+        let _ = match self.format {
+            Format::Text => io::stdout().write_all(text),
+            Format::Json => io::stderr().write_all(text),
+        };
+    }
+}
+
+/// A value, or `-` where there is none.
+pub fn cell(value: Option<impl ToString>) -> String {
+    value.map_or_else(|| "-".into(), |value| value.to_string())
+}
+
+/// A group's name can hold anything, and must not drive the terminal or forge a line.
+fn harmless(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() { safe.extend(c.escape_default()) } else { safe.push(c) }
+    }
+    safe
+}

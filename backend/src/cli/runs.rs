@@ -1,0 +1,97 @@
+//! `weir runs`.
+
+use jiff::tz::TimeZone;
+use weir_shared::{
+    api::{ListQuery, Page},
+    ids::Timestamp,
+    input::Invalid,
+    run::{Run, RunRow},
+};
+
+use super::{Exit, Session, change::exit_of, client::segment, review};
+use crate::error::Result;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List runs, newest first: those of the cluster, if one is named
+    List {
+        /// Part of a title, a person's name or an id
+        #[arg(long, default_value = "", hide_default_value = true)]
+        search: String,
+        /// How many to list
+        #[arg(long, default_value_t = 100)]
+        limit: usize,
+    },
+    /// Show one run: who, when, and every value before and after
+    Show { id: String },
+    /// Finish or revert the runs whose process ended early
+    Recover,
+}
+
+impl Command {
+    pub async fn run(self, session: &Session) -> Result<Exit> {
+        match self {
+            Self::List { search, limit } => {
+                list(session, &ListQuery { search, limit: Some(limit), ..ListQuery::default() })
+                    .await
+            }
+            Self::Show { id } => show(session, &id).await,
+            Self::Recover => recover(session).await,
+        }
+    }
+}
+
+async fn list(Session { client, out }: &Session, query: &ListQuery) -> Result<Exit> {
+    let query =
+        serde_urlencoded::to_string(query).map_err(|error| Invalid::new("--search", error))?;
+    let route = client.on_cluster("runs").unwrap_or("/runs".into());
+    let page: Page<RunRow> = client.get(&format!("{route}?{query}")).await?;
+    out.say(format!("{} of {}.", page.items.len(), weir_shared::text::count(page.total, "run")));
+    let row = |run: &RunRow| {
+        let state = run.verdict.map_or(run.state.to_string(), |verdict| verdict.to_string());
+        let (id, actor) = (run.id.to_string(), run.actor.to_string());
+        [id, local_time(run.started_at), actor, state, run.tally.to_string(), run.title.clone()]
+    };
+    out.table(["ID", "STARTED", "BY", "OUTCOME", "ITEMS", "WHAT"], page.items.iter().map(row));
+    out.document(&page);
+    Ok(Exit::Done)
+}
+
+async fn show(session @ Session { client, out }: &Session, id: &str) -> Result<Exit> {
+    let run: Run = client.get(&format!("/runs/{}", segment(id.trim()))).await?;
+    out.say(format!("{} (cluster {})", run.plan.title, run.plan.cluster_id));
+    out.say(format!("By {} at {}.", run.actor, local_time(run.started_at)));
+    review::print_run(session, &run, true);
+    out.document(&run);
+    Ok(Exit::Done)
+}
+
+async fn recover(session @ Session { client, out }: &Session) -> Result<Exit> {
+    let mut page: Page<Run> = client.post(&client.on_cluster("recover")?, &()).await?;
+    if page.items.is_empty() {
+        out.say("No run awaits recovery.");
+    }
+    for run in &mut page.items {
+        out.say(&run.plan.title);
+        *run = session.follow(async { Ok(run.clone()) }).await?;
+        review::print_result(session, run);
+    }
+    out.document(&page);
+    Ok(Exit::done_if(page.items.iter().all(|run| exit_of(run) == Exit::Done)))
+}
+
+/// Every command tells of a run that was interrupted, since it may have left something to put back.
+pub async fn report_orphans(Session { client, out }: &Session) -> Result<()> {
+    let Ok(route) = client.on_cluster("orphans") else { return Ok(()) };
+    for RunRow { id, title, .. } in client.get::<Page<RunRow>>(&route).await?.items {
+        out.warn(format!(
+            "warning: Run {id} ({title}) is unfinished. Finish it with `weir runs recover`."
+        ));
+    }
+    Ok(())
+}
+
+fn local_time(at: Timestamp) -> String {
+    let time = jiff::Timestamp::from_millisecond(at.0).unwrap_or_default();
+    time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S %Z").to_string()
+}

@@ -1,0 +1,77 @@
+//! One Kafka cluster as Weir holds it: its connection, its rules and its snapshot.
+
+use weir_shared::{
+    api::{ClusterStatus, Problem, ProblemCode},
+    facts::{Facts, Reading},
+    ids::{ClusterId, ClusterName},
+    ops::Policy,
+};
+
+use crate::{
+    kafka::{ConnectionSettings, Kafka},
+    snapshot::SnapshotCell,
+};
+
+pub struct Cluster {
+    pub name: ClusterName,
+    pub bootstrap: String,
+    pub read_only: bool,
+    pub policy: Policy,
+    pub kafka: Kafka,
+    pub snapshot: SnapshotCell,
+}
+
+impl Cluster {
+    pub fn new(
+        name: ClusterName,
+        connection: ConnectionSettings,
+        read_only: bool,
+        policy: Policy,
+    ) -> Self {
+        let bootstrap = connection.bootstrap();
+        let (kafka, snapshot) = (Kafka::new(connection), SnapshotCell::default());
+        Self { name, bootstrap, read_only, policy, kafka, snapshot }
+    }
+
+    /// Evaluates `view` on a live read of whatever it looks up.
+    pub async fn observe<T>(&self, view: impl Fn(&Facts) -> T) -> T {
+        self.observe_with(&mut Facts::default(), view).await
+    }
+
+    /// Like [`Self::observe`], but starts from `facts` and leaves what it read there.
+    pub async fn observe_with<T>(&self, facts: &mut Facts, view: impl Fn(&Facts) -> T) -> T {
+        loop {
+            facts.begin_round();
+            let result = view(facts);
+            if !self.kafka.read(facts).await {
+                return result;
+            }
+        }
+    }
+
+    /// Kafka's id for the cluster that answers at this address now.
+    pub async fn id(&self) -> Reading<ClusterId> {
+        self.observe(|facts| Ok(facts.cluster()?.id.clone())).await
+    }
+
+    pub fn allow_changes(&self) -> Result<(), Problem> {
+        if self.read_only {
+            let message = format!("This console is read-only for the cluster {}.", self.name);
+            return Err(Problem::new(ProblemCode::ReadOnly, message));
+        }
+        Ok(())
+    }
+
+    pub fn status(&self) -> ClusterStatus {
+        let state = self.snapshot.state();
+        let moves = state.latest.as_ref().map(|snapshot| &snapshot.survey.moves);
+        ClusterStatus {
+            name: self.name.clone(),
+            bootstrap: self.bootstrap.clone(),
+            read_only: self.read_only,
+            read_at: state.latest.as_ref().map(|snapshot| snapshot.read_at),
+            error: state.failure.as_ref().map(ToString::to_string),
+            moves: moves.filter(|moves| moves.gap.is_none()).map(|moves| moves.rows.len() as u64),
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! A run in this process's hands: its stages in order, and its books.
+
+use std::{sync::Arc, time::Duration};
+
+use itertools::Itertools;
+use tokio::{sync::watch, time::sleep};
+use weir_shared::{
+    api::Event,
+    facts::{Facts, Gap},
+    ids::RunId,
+    note::Note,
+    ops::Operation,
+    plan::Value,
+    run::{Outcome, Run, RunState},
+    steps::{Halt, Step, When},
+};
+
+use super::Engine;
+use crate::{clock, cluster::Cluster, store::StoredRun};
+
+pub struct Execution {
+    pub engine: Arc<Engine>,
+    pub cluster: Arc<Cluster>,
+    pub stored: StoredRun,
+    pub steps: Vec<Step>,
+    /// Taken over from a dead process: it finishes or reverts, and waits for nothing.
+    pub adopted: bool,
+    /// The indexes of each item's steps.
+    steps_of_item: Vec<Vec<usize>>,
+    published: watch::Sender<Arc<Run>>,
+}
+
+impl Execution {
+    pub fn new(
+        engine: Arc<Engine>,
+        cluster: Arc<Cluster>,
+        stored: StoredRun,
+        steps: Vec<Step>,
+    ) -> Self {
+        let mut steps_of_item = vec![Vec::new(); stored.run.results.len()];
+        for (index, step) in steps.iter().enumerate() {
+            steps_of_item[step.item].push(index);
+        }
+        let published = watch::Sender::new(Arc::new(stored.run.clone()));
+        Self { engine, cluster, stored, steps, adopted: false, steps_of_item, published }
+    }
+
+    /// Carries the run out in a task of its own.
+    pub fn spawn(self) -> RunId {
+        let (engine, id) = (self.engine.clone(), self.stored.run.id.clone());
+        engine.active().insert(id.clone(), self.published.subscribe());
+        let _ = engine.events.send(Event::Run(id.clone()));
+        engine.tasks.spawn(self.carry_out());
+        id
+    }
+
+    async fn carry_out(mut self) {
+        for stage in self.steps.iter().map(|step| step.stage).sorted().dedup() {
+            self.run_stage(stage).await;
+        }
+        if self.is_unsettled() {
+            // The process is stopping while Kafka is away. The next owner takes it from here.
+            return self.report(RunState::Compensating).await;
+        }
+        let plan = &self.stored.run.plan;
+        let leftover = self.cluster.observe(|facts| plan.request.leftover(plan, facts)).await;
+        self.stored.run.leftover = leftover;
+        self.stored.run.finished_at = Some(clock::now());
+        self.finish().await;
+    }
+
+    /// Saves the verdict and lets go of the run. If the store fails, the truth is served from
+    /// memory meanwhile.
+    pub async fn finish(mut self) {
+        const RETRY: Duration = Duration::from_secs(2);
+        self.cluster.snapshot.outdate();
+        self.stored.run.state = RunState::Finished;
+        self.stored.run.take_stock();
+        let mut saved = self.engine.store.save_run(&self.stored).await;
+        if let Err(error) = &saved {
+            let message = format!("The result could not be stored at first ({error}).");
+            tracing::error!(run = %self.stored.run.id, "{message}");
+            self.stored.run.notes.push(Note::warning("store-failed", message));
+        }
+        self.publish();
+        while saved.is_err() && !self.engine.stopping.is_cancelled() {
+            sleep(RETRY).await;
+            saved = self.engine.store.save_run(&self.stored).await;
+        }
+        self.engine.active().remove(&self.stored.run.id);
+    }
+
+    /// Shows how far an unfinished run has come.
+    pub async fn report(&mut self, state: RunState) {
+        self.stored.run.state = state;
+        self.stored.run.take_stock();
+        if **self.published.borrow() != self.stored.run {
+            // Only a report: what recovery needs is in the journal already.
+            let _ = self.engine.store.save_run(&self.stored).await;
+            self.publish();
+        }
+    }
+
+    fn publish(&self) {
+        self.published.send_replace(Arc::new(self.stored.run.clone()));
+        let _ = self.engine.events.send(Event::Run(self.stored.run.id.clone()));
+    }
+
+    /// Evaluates `view` for each of `steps` on one live read of the plan's own cluster.
+    pub async fn observe<T>(
+        &self,
+        steps: &[usize],
+        view: impl Fn(&Step, &Facts) -> Result<T, Halt>,
+    ) -> Vec<Result<T, Halt>> {
+        let same_cluster = |facts: &Facts| match &facts.cluster()?.id {
+            id if *id == self.stored.run.plan.cluster_id => Ok(()),
+            id => Err(Gap::unknown(format!("another cluster ({id}) now answers at this address"))),
+        };
+        let view_all = |facts: &Facts| {
+            let same_cluster = same_cluster(facts);
+            let view_one = |step: &usize| {
+                let seen = view(&self.steps[*step], facts);
+                same_cluster.clone().map_err(Halt::from).and(seen)
+            };
+            steps.iter().map(view_one).collect()
+        };
+        if steps.is_empty() { vec![] } else { self.cluster.observe(view_all).await }
+    }
+
+    /// Why the run should begin nothing more, if so.
+    pub async fn interruption(&self) -> Option<String> {
+        match self.engine.store.aborted_by(&self.stored.run.id).await {
+            Ok(actor) => actor.map(|actor| format!("aborted by {actor}")),
+            Err(error) => Some(format!("the store cannot be read ({error})")),
+        }
+    }
+
+    pub fn is_open(&self, step: usize) -> bool {
+        self.stored.progress[step].outcome == Outcome::Pending
+    }
+
+    fn is_unsettled(&self) -> bool {
+        (0..self.steps.len()).any(|step| self.is_open(step))
+    }
+
+    /// The outcome of a step that is not called for, given how the run has gone so far.
+    pub fn excuse(&self, index: usize) -> Option<(Outcome, Option<String>)> {
+        let step = &self.steps[index];
+        let progress = |step: &usize| self.stored.progress[*step];
+        let is_earlier = |other: &&usize| self.steps[**other].stage < step.stage;
+        let mut earlier = self.steps_of_item[step.item].iter().filter(is_earlier).map(progress);
+        let has_changed = |item: &usize| {
+            self.steps_of_item[*item].iter().any(|step| progress(step).outcome == Outcome::Verified)
+        };
+        match &step.when {
+            When::Finally => (!earlier.any(|step| step.sent)).then_some((Outcome::Unchanged, None)),
+            _ if earlier.any(|step| step.outcome > Outcome::Verified) => {
+                Some((Outcome::Skipped, None))
+            }
+            When::AfterAny(items) if !items.iter().any(has_changed) => {
+                let reason = "left as it is, since the change that it follows did not happen";
+                Some((Outcome::Skipped, Some(reason.into())))
+            }
+            When::InTurn | When::AfterAny(_) => None,
+        }
+    }
+
+    pub fn note_found(&mut self, step: usize, found: Value) {
+        self.stored.run.results[self.steps[step].item].found = Some(found);
+    }
+
+    /// Ends a step. An item ends with its last step, as badly as its worst.
+    pub fn settle(&mut self, step: usize, outcome: Outcome, reason: Option<String>) {
+        let item = self.steps[step].item;
+        let StoredRun { run, progress } = &mut self.stored;
+        progress[step].outcome = outcome;
+        let result = &mut run.results[item];
+        result.reason =
+            [result.reason.take(), reason].into_iter().flatten().reduce(|a, b| a + "; " + &b);
+        let outcomes = self.steps_of_item[item].iter().map(|step| progress[*step].outcome);
+        result.outcome = outcomes.max().unwrap_or(outcome);
+    }
+
+    pub fn is_compensation(&self, step: usize) -> bool {
+        self.steps[step].when == When::Finally
+    }
+}

@@ -1,0 +1,101 @@
+//! The one road for every change: observe, plan, lock, recheck, journal, write, verify.
+//!
+//! The engine knows no operation. Planners and steps in `weir_shared` decide; this carries out.
+
+mod apply;
+mod execution;
+mod judge;
+mod plan;
+mod recover;
+mod stage;
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use tokio::{
+    sync::{broadcast, watch},
+    time::{Instant, sleep, timeout_at},
+};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use weir_shared::{
+    api::{Event, Problem, ProblemCode},
+    ids::{Actor, ClusterName, RunId},
+    run::{Run, RunState},
+};
+
+use crate::{cluster::Cluster, error::Result, store::Store};
+
+pub struct Engine {
+    pub clusters: Vec<Arc<Cluster>>,
+    pub store: Store,
+    pub events: broadcast::Sender<Event>,
+    /// Cancelled when the process is about to end.
+    pub stopping: CancellationToken,
+    tasks: TaskTracker,
+    /// This process's runs as they stand, which may be ahead of the store.
+    active: Mutex<HashMap<RunId, watch::Receiver<Arc<Run>>>>,
+}
+
+impl Engine {
+    pub fn new(clusters: Vec<Cluster>, store: Store) -> Arc<Self> {
+        Arc::new(Self {
+            clusters: clusters.into_iter().map(Arc::new).collect(),
+            store,
+            events: broadcast::Sender::new(64),
+            stopping: CancellationToken::new(),
+            tasks: TaskTracker::new(),
+            active: Mutex::default(),
+        })
+    }
+
+    pub fn cluster(&self, name: &ClusterName) -> Result<&Arc<Cluster>, Problem> {
+        let cluster = self.clusters.iter().find(|cluster| cluster.name == *name);
+        cluster.ok_or_else(|| not_found("cluster", name))
+    }
+
+    /// The run once it has finished, or as it stands after `wait`.
+    pub async fn run(&self, id: &RunId, wait: Duration) -> Result<Arc<Run>> {
+        const POLL: Duration = Duration::from_millis(250);
+        let deadline = Instant::now() + wait;
+        let is_finished = |run: &Arc<Run>| run.state == RunState::Finished;
+        let active = self.active().get(id).cloned();
+        if let Some(mut run) = active {
+            let _ = timeout_at(deadline, run.wait_for(is_finished)).await;
+            return Ok(run.borrow().clone());
+        }
+        loop {
+            let stored = self.store.run(id).await?.ok_or_else(|| not_found("run", id))?;
+            let run = Arc::new(stored.run);
+            if is_finished(&run) || Instant::now() >= deadline {
+                return Ok(run);
+            }
+            sleep(POLL).await;
+        }
+    }
+
+    /// Makes a run begin nothing more, stop waiting, and put back what it must.
+    pub async fn abort(&self, id: &RunId, actor: &Actor) -> Result<Arc<Run>> {
+        let run = self.run(id, Duration::ZERO).await?;
+        self.cluster(&run.plan.cluster)?.allow_changes()?;
+        self.store.request_abort(&run, actor).await?;
+        Ok(run)
+    }
+
+    /// Cuts waiting runs short, and returns once every run has ended.
+    pub async fn stop(&self) {
+        self.stopping.cancel();
+        self.tasks.close();
+        self.tasks.wait().await;
+    }
+
+    fn active(&self) -> MutexGuard<'_, HashMap<RunId, watch::Receiver<Arc<Run>>>> {
+        self.active.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub fn not_found(kind: &str, name: &str) -> Problem {
+    Problem::new(ProblemCode::NotFound, format!("There is no {kind} {name}."))
+}

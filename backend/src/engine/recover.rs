@@ -1,0 +1,116 @@
+//! Runs that their process left behind, and outcomes that Kafka had not yet shown.
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::Context;
+use itertools::Itertools;
+use weir_shared::{
+    ids::{Actor, ClusterId, RunId},
+    note::Note,
+    plan::LIFETIME,
+    run::{Outcome, RunRow},
+    steps::{Action, Goal},
+};
+
+use super::{Engine, execution::Execution};
+use crate::{clock, cluster::Cluster, error::Result, store::AuditEvent};
+
+const SWEEP_PAUSE: Duration = Duration::from_secs(5);
+const UNUSED_PLAN_LIFETIME: i64 = 24 * 3600;
+
+impl Engine {
+    /// Adopts this cluster's orphaned runs, and reads again for recent unknown outcomes.
+    pub async fn recover(
+        self: &Arc<Self>,
+        cluster: &Arc<Cluster>,
+        actor: &Actor,
+    ) -> Result<Vec<RunId>> {
+        cluster.allow_changes()?;
+        let (engine, cluster, actor) = (self.clone(), cluster.clone(), actor.clone());
+        // In a task, so that a caller who leaves cannot strand a run that was just adopted.
+        let recovery = self.tasks.spawn(async move {
+            let id = cluster.id().await?;
+            let mut runs = engine.adopt_orphans(&cluster, &id, &actor).await?;
+            let recently = clock::now().plus_seconds(-LIFETIME);
+            for run in engine.store.unsettled_runs(&id, recently).await? {
+                engine.resume(&cluster, &run).await?.settle_unknown().await;
+                runs.push(run);
+            }
+            Ok(runs)
+        });
+        recovery.await.map_err(anyhow::Error::from)?
+    }
+
+    /// The unfinished runs on this cluster whose process has ended.
+    pub async fn orphans(&self, cluster: &Cluster) -> Result<Vec<RunRow>> {
+        let orphans = self.store.orphans().await?;
+        if orphans.is_empty() {
+            return Ok(vec![]);
+        }
+        let id = cluster.id().await?;
+        Ok(orphans.into_iter().filter(|(on, _)| *on == id).map(|(_, orphan)| orphan.row).collect())
+    }
+
+    /// A server's standing duty, from its start on.
+    pub async fn keep_recovering(self: Arc<Self>, cluster: Arc<Cluster>) {
+        let actor = Actor::from("weir");
+        while !cluster.read_only && !self.stopping.is_cancelled() {
+            // While Kafka is away this fails, and the snapshot says so.
+            let _ = self.recover(&cluster, &actor).await;
+            let long_ago = clock::now().plus_seconds(-UNUSED_PLAN_LIFETIME);
+            if let Err(error) = self.store.drop_unused_plans(long_ago).await {
+                tracing::error!("the store failed: {error}");
+            }
+            tokio::time::sleep(SWEEP_PAUSE).await;
+        }
+    }
+
+    async fn adopt_orphans(
+        self: &Arc<Self>,
+        cluster: &Arc<Cluster>,
+        id: &ClusterId,
+        actor: &Actor,
+    ) -> Result<Vec<RunId>> {
+        let mut adopted = Vec::new();
+        for (_, orphan) in self.store.orphans().await?.iter().filter(|(on, _)| on == id) {
+            let mut execution = self.resume(cluster, &orphan.row.id).await?;
+            if !self.store.adopt(orphan).await? {
+                continue;
+            }
+            let run = &mut execution.stored.run;
+            // An audit entry that cannot be written must not keep a compensation from being sent.
+            let _ = self.store.audit(actor, AuditEvent::Adopted, &run.plan, "").await;
+            let message = "The process that began this run ended early, and another took it over.";
+            run.notes.push(Note::warning("recovered", message));
+            execution.adopted = true;
+            adopted.push(execution.spawn());
+        }
+        Ok(adopted)
+    }
+
+    async fn resume(self: &Arc<Self>, cluster: &Arc<Cluster>, id: &RunId) -> Result<Execution> {
+        let stored = self.store.run(id).await?.context("a run is missing")?;
+        let steps = self.store.steps(&stored.run.plan.id).await?;
+        Ok(Execution::new(self.clone(), cluster.clone(), stored, steps))
+    }
+}
+
+impl Execution {
+    /// Marks as verified each unknown step whose goal Kafka shows by now.
+    async fn settle_unknown(mut self) {
+        let is_unknown = |step: &usize| self.stored.progress[*step].outcome == Outcome::Unknown;
+        let unknown = (0..self.steps.len()).filter(is_unknown).collect_vec();
+        let seen = self.observe(&unknown, |step, facts| step.action.look(facts)).await;
+        let mut settled = false;
+        for (step, seen) in unknown.into_iter().zip(seen) {
+            if let Some(sight) = seen.ok().filter(|sight| sight.goal == Goal::Reached) {
+                self.note_found(step, sight.found);
+                self.settle(step, Outcome::Verified, Some("a later read shows that it did".into()));
+                settled = true;
+            }
+        }
+        if settled {
+            self.finish().await;
+        }
+    }
+}

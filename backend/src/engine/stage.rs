@@ -1,0 +1,224 @@
+//! One stage of a run: recheck, journal, send, verify.
+
+use std::{collections::HashMap, time::Duration};
+
+use itertools::{Itertools, izip};
+use tokio::time::{Instant, sleep};
+use weir_shared::{
+    kafka::{Reply, Write},
+    run::{Outcome, RunState},
+    steps::{Action, Goal, Halt, Sight},
+};
+
+use super::{
+    execution::Execution,
+    judge::{Attempt, Judgement, judge},
+};
+use crate::clock;
+
+/// A run that takes longer than this to verify shows as waiting.
+const QUICK: Duration = Duration::from_secs(1);
+/// How often a compensation that Kafka refuses is tried. While Kafka is away there is no limit.
+const COMPENSATION_TRIES: u32 = 3;
+
+/// What the recheck makes of a step.
+enum Decision {
+    Send(Write),
+    /// Send nothing, and let further reads decide.
+    Watch(Attempt),
+    End(Outcome, Option<String>),
+    /// A compensation that cannot be judged now.
+    Postpone,
+}
+
+impl Execution {
+    pub async fn run_stage(&mut self, stage: u8) {
+        let mut open =
+            (0..self.steps.len()).filter(|step| self.steps[*step].stage == stage).collect_vec();
+        for step in open.clone() {
+            if let Some((outcome, reason)) = self.is_open(step).then(|| self.excuse(step)).flatten()
+            {
+                self.settle(step, outcome, reason);
+            }
+        }
+        let mut tries = 0;
+        open.retain(|step| self.is_open(*step));
+        while !open.is_empty() {
+            let (writes, mut attempts) = self.recheck(&open).await;
+            tries += u32::from(!writes.is_empty());
+            attempts.extend(self.send(writes).await);
+            self.verify(attempts, tries < COMPENSATION_TRIES).await;
+
+            open.retain(|step| self.is_open(*step));
+            if open.is_empty() || self.engine.stopping.is_cancelled() {
+                return;
+            }
+            self.report(RunState::Compensating).await;
+            sleep(QUICK).await;
+        }
+    }
+
+    /// Reads again, settles what is done or stale, and gives what to send and what to watch.
+    async fn recheck(&mut self, open: &[usize]) -> (Vec<(usize, Write)>, Vec<(usize, Attempt)>) {
+        let seen = self.observe(open, |step, facts| {
+            let write = step.action.prepare(facts);
+            Ok((step.action.look(facts)?, write))
+        });
+        let (seen, interruption) = tokio::join!(seen, self.interruption());
+        let mut decisions = Vec::new();
+        for (&step, seen) in izip!(open, seen) {
+            if let Ok((sight, _)) = &seen {
+                self.note_found(step, sight.found.clone());
+            }
+            decisions.push((step, self.decide(step, seen, interruption.as_deref())));
+        }
+
+        let subject = |step: usize| &self.stored.run.plan.items[self.steps[step].item].subject;
+        let mut broken_units = HashMap::new();
+        for (step, decision) in &decisions {
+            if let (Decision::End(Outcome::Skipped | Outcome::Unknown, _), Some(unit)) =
+                (decision, subject(*step).unit())
+            {
+                broken_units.entry(unit).or_insert(subject(*step));
+            }
+        }
+        for (step, decision) in &mut decisions {
+            let broken = subject(*step).unit().and_then(|unit| broken_units.get(unit));
+            if let (Decision::Send(_), Some(culprit)) = (&*decision, broken) {
+                let reason =
+                    format!("a group is changed whole or not at all, and {culprit} is stale");
+                *decision = Decision::End(Outcome::Skipped, Some(reason));
+            }
+        }
+
+        let (mut writes, mut attempts) = (Vec::new(), Vec::new());
+        for (step, decision) in decisions {
+            match decision {
+                Decision::Send(write) => writes.push((step, write)),
+                Decision::Watch(attempt) => attempts.push((step, attempt)),
+                Decision::End(outcome, reason) => self.settle(step, outcome, reason),
+                Decision::Postpone => {}
+            }
+        }
+        (writes, attempts)
+    }
+
+    fn decide(
+        &self,
+        step: usize,
+        seen: Result<(Sight, Result<Option<Write>, Halt>), Halt>,
+        interruption: Option<&str>,
+    ) -> Decision {
+        // True here only after a crash, or on a compensation's second try.
+        let sent = self.stored.progress[step].sent;
+        let give_up = |reason: String| match sent {
+            true => {
+                Decision::End(Outcome::Unknown, Some(format!("interrupted, and then {reason}")))
+            }
+            false => Decision::End(Outcome::Skipped, Some(reason)),
+        };
+        let earlier_attempt = || match sent {
+            true => Attempt::Sent(Reply::Unsure("the run was interrupted".into())),
+            false => Attempt::None,
+        };
+        if self.is_compensation(step) {
+            // Sent even if it looks needless: what it undoes may not have reached this broker yet.
+            return match seen.and_then(|(_, write)| write) {
+                Ok(Some(write)) => Decision::Send(write),
+                Ok(None) => Decision::Watch(earlier_attempt()),
+                Err(Halt::Stale(reason)) => Decision::End(Outcome::Skipped, Some(reason)),
+                Err(Halt::Unread(_)) => Decision::Postpone,
+            };
+        }
+        let expired = clock::now() > self.stored.run.plan.expires_at;
+        match seen {
+            Ok((_, Ok(None))) => Decision::Watch(Attempt::Awaited),
+            Ok((sight, _)) if sight.goal != Goal::NotYet => {
+                match judge(&Ok(sight), &earlier_attempt(), Duration::ZERO, false) {
+                    Some(Judgement { outcome, reason }) => Decision::End(outcome, reason),
+                    None => Decision::Watch(earlier_attempt()),
+                }
+            }
+            Err(halt) | Ok((_, Err(halt))) => give_up(halt.to_string()),
+            Ok((_, Ok(Some(write)))) => match interruption {
+                Some(reason) => Decision::End(Outcome::Skipped, Some(reason.into())),
+                None if expired && self.steps[step].action.is_destructive() => {
+                    let reason = "the plan expired before this was done".into();
+                    Decision::End(Outcome::Skipped, Some(reason))
+                }
+                None => Decision::Send(write),
+            },
+        }
+    }
+
+    /// Journals, then writes. Without a journal only compensations go, which are in it already.
+    async fn send(&mut self, writes: Vec<(usize, Write)>) -> Vec<(usize, Attempt)> {
+        if writes.is_empty() {
+            return vec![];
+        }
+        let (mut steps, mut writes): (Vec<usize>, Vec<Write>) = writes.into_iter().unzip();
+        let before = self.stored.progress.clone();
+        steps.iter().for_each(|step| self.stored.progress[*step].sent = true);
+        let compensating = steps.iter().all(|step| self.is_compensation(*step));
+        self.stored.run.state =
+            if compensating { RunState::Compensating } else { RunState::Running };
+        if let Err(error) = self.engine.store.journal(&self.stored, &writes).await {
+            let (owed, new): (Vec<_>, Vec<_>) =
+                izip!(steps, writes).partition(|(step, _)| self.is_compensation(*step));
+            for (step, _) in new {
+                self.stored.progress[step] = before[step];
+                let reason = format!("not begun, since the journal cannot be written ({error})");
+                self.settle(step, Outcome::Skipped, Some(reason));
+            }
+            (steps, writes) = owed.into_iter().unzip();
+        }
+        let replies = self.cluster.kafka.write(&writes).await;
+        izip!(steps, replies.into_iter().map(Attempt::Sent)).collect()
+    }
+
+    /// Reads until Kafka has settled every attempt, or patience has run out.
+    async fn verify(&mut self, mut attempts: Vec<(usize, Attempt)>, may_retry: bool) {
+        let started = Instant::now();
+        let mut pause = Duration::from_millis(1);
+        let mut cut_short = self.adopted.then(|| "the run was interrupted".to_owned());
+        while !attempts.is_empty() {
+            let steps = attempts.iter().map(|(step, _)| *step).collect_vec();
+            let waited = started.elapsed();
+            let seen = self.observe(&steps, |step, facts| step.action.look(facts)).await;
+            let mut undecided = Vec::new();
+            for ((step, attempt), seen) in izip!(attempts, seen) {
+                let timed_out = waited.as_secs() >= self.steps[step].action.patience();
+                let judgement = judge(&seen, &attempt, waited, timed_out);
+                if let Ok(sight) = seen {
+                    self.note_found(step, sight.found);
+                }
+                match (judgement, &cut_short) {
+                    (Some(Judgement { outcome, reason }), _) => {
+                        let retry =
+                            outcome == Outcome::Unknown || outcome == Outcome::Failed && may_retry;
+                        if !(retry && self.is_compensation(step)) {
+                            self.settle(step, outcome, reason);
+                        }
+                    }
+                    (None, Some(reason)) if attempt == Attempt::Awaited => {
+                        self.settle(step, Outcome::Failed, Some(reason.clone()));
+                    }
+                    (None, _) => undecided.push((step, attempt)),
+                }
+            }
+            attempts = undecided;
+            if attempts.is_empty() {
+                return;
+            }
+            if waited > QUICK {
+                let compensating = attempts.iter().any(|(step, _)| self.is_compensation(*step));
+                self.report(if compensating { RunState::Compensating } else { RunState::Waiting })
+                    .await;
+            }
+            let stopping = self.engine.stopping.is_cancelled().then(|| "Weir was stopped".into());
+            cut_short = cut_short.or(stopping).or(self.interruption().await);
+            sleep(pause).await;
+            pause = (pause * 3 / 2).min(QUICK / 2);
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! Keeps other sites away from the console: checks of Host and Origin, and protective headers.
+
+use std::{net::IpAddr, sync::Arc};
+
+use axum::{
+    extract::{Request, State},
+    http::{HeaderMap, HeaderValue, Uri, header, uri::Authority},
+    middleware::Next,
+    response::{IntoResponse, Response},
+};
+use weir_shared::api::{Problem, ProblemCode};
+
+use super::{Site, page::CONTENT_SECURITY_POLICY};
+use crate::error::Error;
+
+pub async fn check(State(site): State<Arc<Site>>, request: Request, next: Next) -> Response {
+    let mut response = match refusal(&site, request.headers()) {
+        Some(message) => Error(Problem::new(ProblemCode::Forbidden, message)).into_response(),
+        None => next.run(request).await,
+    };
+    let headers = response.headers_mut();
+    headers.insert(header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY.clone());
+    headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
+    for (name, value) in [
+        ("x-content-type-options", "nosniff"),
+        ("referrer-policy", "same-origin"),
+        ("cross-origin-opener-policy", "same-origin"),
+        ("cross-origin-resource-policy", "same-origin"),
+    ] {
+        headers.insert(name, HeaderValue::from_static(value));
+    }
+    response
+}
+
+fn refusal(site: &Site, headers: &HeaderMap) -> Option<String> {
+    let host = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
+    let Some(host) = host else { return Some("The request has no valid Host header.".into()) };
+    let is_listed =
+        |name: &str| site.allowed_hosts.iter().any(|one| one.eq_ignore_ascii_case(name));
+
+    // Another site can point a name of its own at this address, but it cannot be the address.
+    let name = host.host();
+    let is_address = name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok();
+    if !is_address && !name.eq_ignore_ascii_case("localhost") && !is_listed(name) {
+        return Some(format!(
+            "This console does not answer to {name}. Start it with --allow-host {name}."
+        ));
+    }
+
+    // Browsers send Origin with everything that can change something. Scripts send none.
+    let origin = Uri::try_from(headers.get(header::ORIGIN)?.as_bytes()).ok();
+    let origin =
+        origin.as_ref().filter(|origin| origin.scheme().is_some()).and_then(Uri::authority);
+    // A proxy may have replaced Host, so a listed name counts too, on its default port.
+    let is_ours = origin.is_some_and(|origin| *origin == host || is_listed(origin.as_str()));
+    (!is_ours).then(|| "The request comes from another site's page.".into())
+}

@@ -1,0 +1,35 @@
+//! The one error envelope.
+
+use axum::{
+    Json,
+    extract::OriginalUri,
+    http::{Method, StatusCode},
+    response::{IntoResponse, Response},
+};
+use weir_shared::api::{Problem, ProblemCode};
+
+use crate::{engine::not_found, error::Error, store::new_id};
+
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
+        let problem = Problem { request_id: new_id(), ..self.0 };
+        let status = match problem.code {
+            ProblemCode::Invalid => StatusCode::BAD_REQUEST,
+            ProblemCode::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            ProblemCode::Unauthenticated => StatusCode::UNAUTHORIZED,
+            ProblemCode::Forbidden | ProblemCode::ReadOnly => StatusCode::FORBIDDEN,
+            ProblemCode::NotFound => StatusCode::NOT_FOUND,
+            ProblemCode::PlanExpired => StatusCode::GONE,
+            ProblemCode::Locked => StatusCode::CONFLICT,
+            ProblemCode::KafkaUnavailable => StatusCode::SERVICE_UNAVAILABLE,
+            ProblemCode::Internal => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        let (request_id, reason) = (&problem.request_id, &problem.message);
+        tracing::info!(request_id, status = status.as_u16(), reason, "request failed");
+        (status, Json(problem)).into_response()
+    }
+}
+
+pub async fn no_such_route(method: Method, OriginalUri(uri): OriginalUri) -> Error {
+    not_found("route", &format!("{method} {}", uri.path())).into()
+}

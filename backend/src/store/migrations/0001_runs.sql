@@ -1,0 +1,62 @@
+-- Times are milliseconds since 1970. Documents are JSON.
+
+-- A run that begins writes its cluster's row first, which makes runs take their locks in turn.
+CREATE TABLE clusters (
+    id TEXT PRIMARY KEY,
+    last_run_at BIGINT NOT NULL
+);
+
+CREATE TABLE plans (
+    id TEXT PRIMARY KEY,
+    expires_at BIGINT NOT NULL,
+    document TEXT NOT NULL,
+    steps TEXT NOT NULL
+);
+CREATE INDEX plans_by_expiry ON plans (expires_at);
+
+CREATE TABLE runs (
+    id TEXT PRIMARY KEY,
+    -- Unique: a plan has one run, however often it is applied.
+    plan_id TEXT NOT NULL UNIQUE REFERENCES plans (id),
+    cluster_id TEXT NOT NULL REFERENCES clusters (id),
+    bootstrap TEXT NOT NULL,
+    owner TEXT NOT NULL,
+    actor TEXT NOT NULL,
+    title TEXT NOT NULL,
+    started_at BIGINT NOT NULL,
+    finished_at BIGINT,
+    verdict TEXT,
+    aborted_by TEXT,
+    listing TEXT NOT NULL,
+    document TEXT NOT NULL
+);
+CREATE INDEX runs_by_start ON runs (cluster_id, started_at);
+CREATE INDEX runs_by_finish ON runs (finished_at);
+
+-- What a run was about to send. Written durably before it is sent, and never changed.
+CREATE TABLE journal (
+    run_id TEXT NOT NULL REFERENCES runs (id),
+    entry BIGINT NOT NULL,
+    written_at BIGINT NOT NULL,
+    writes TEXT NOT NULL,
+    PRIMARY KEY (run_id, entry)
+);
+
+CREATE TABLE locks (
+    run_id TEXT PRIMARY KEY REFERENCES runs (id),
+    cluster_id TEXT NOT NULL,
+    locks TEXT NOT NULL
+);
+
+-- The values before and after are in the plan and the run that an entry names.
+CREATE TABLE audit (
+    id TEXT PRIMARY KEY,
+    happened_at BIGINT NOT NULL,
+    actor TEXT NOT NULL,
+    event TEXT NOT NULL,
+    cluster_id TEXT,
+    plan_id TEXT REFERENCES plans (id),
+    detail TEXT NOT NULL
+);
+CREATE INDEX audit_by_time ON audit (happened_at);
+CREATE INDEX audit_by_plan ON audit (plan_id);

@@ -1,0 +1,49 @@
+//! Plans, and the steps that carry them out.
+
+use anyhow::Result;
+use weir_shared::{
+    ids::{PlanId, Timestamp},
+    plan::Plan,
+    steps::Step,
+};
+
+use super::{AuditEvent, Store, audit};
+
+impl Store {
+    pub async fn add_plan(&self, plan: &Plan, steps: &[Step]) -> Result<()> {
+        let mut tx = self.pool.begin().await?;
+        sqlx::query("INSERT INTO plans (id, expires_at, document, steps) VALUES ($1, $2, $3, $4)")
+            .bind(&*plan.id)
+            .bind(plan.expires_at.0)
+            .bind(serde_json::to_string(plan)?)
+            .bind(serde_json::to_string(steps)?)
+            .execute(&mut *tx)
+            .await?;
+        let refused = plan.items.iter().filter(|item| item.is_refused());
+        if let Some(refusal) = refused.filter_map(|item| item.blocker(&[])).next() {
+            audit::record(&mut tx, &plan.author, AuditEvent::Refused, plan, &refusal.message)
+                .await?;
+        }
+        Ok(tx.commit().await?)
+    }
+
+    pub async fn plan(&self, id: &PlanId) -> Result<Option<Plan>> {
+        let query = sqlx::query_scalar("SELECT document FROM plans WHERE id = $1").bind(&**id);
+        let document: Option<String> = query.fetch_optional(&self.pool).await?;
+        Ok(document.map(|document| serde_json::from_str(&document)).transpose()?)
+    }
+
+    pub async fn steps(&self, id: &PlanId) -> Result<Vec<Step>> {
+        let query = sqlx::query_scalar("SELECT steps FROM plans WHERE id = $1").bind(&**id);
+        let steps: String = query.fetch_one(&self.pool).await?;
+        Ok(serde_json::from_str(&steps)?)
+    }
+
+    /// Forgets plans that were only looked at. The audit trail keeps those applied or refused.
+    pub async fn drop_unused_plans(&self, expired_before: Timestamp) -> Result<()> {
+        let unused = "DELETE FROM plans WHERE expires_at < $1
+                      AND NOT EXISTS (SELECT 1 FROM audit WHERE audit.plan_id = plans.id)";
+        sqlx::query(unused).bind(expired_before.0).execute(&self.pool).await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,212 @@
+//! Runs and their journal.
+
+use std::borrow::Cow;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use sqlx::SqliteConnection;
+use weir_shared::{
+    ids::{Actor, PlanId, RunId},
+    kafka::Write,
+    note::{Note, Risk},
+    run::{ItemResult, Leftover, Outcome, Run, RunRow},
+    steps::Lock,
+};
+
+use super::{AuditEvent, Conflict, Store, audit, locks};
+use crate::clock;
+
+/// A run with all that it takes to resume it.
+pub struct StoredRun {
+    pub run: Run,
+    /// One for each of the plan's steps.
+    pub progress: Vec<StepProgress>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StepProgress {
+    pub outcome: Outcome,
+    /// Its write is in the journal, so Kafka may have received it.
+    pub sent: bool,
+}
+
+/// What a run holds beyond its plan and its row in the list.
+#[derive(Serialize, Deserialize)]
+struct Document<'a> {
+    accepted_risks: Cow<'a, [Risk]>,
+    notes: Cow<'a, [Note]>,
+    leftover: Cow<'a, Option<Leftover>>,
+    results: Cow<'a, [ItemResult]>,
+    progress: Cow<'a, [StepProgress]>,
+}
+
+pub enum Begun {
+    Now,
+    /// The plan has its run already.
+    Earlier(RunId),
+    Blocked(Conflict),
+}
+
+impl StoredRun {
+    fn listing(&self) -> Result<String> {
+        Ok(serde_json::to_string(&self.run.row())?)
+    }
+
+    fn document(&self) -> Result<String> {
+        let Self { run, progress } = self;
+        Ok(serde_json::to_string(&Document {
+            accepted_risks: Cow::Borrowed(&run.accepted_risks),
+            notes: Cow::Borrowed(&run.notes),
+            leftover: Cow::Borrowed(&run.leftover),
+            results: Cow::Borrowed(&run.results),
+            progress: Cow::Borrowed(progress),
+        })?)
+    }
+}
+
+impl Store {
+    /// Records the run as this process's and takes its locks, in one transaction.
+    pub async fn begin_run(
+        &self,
+        stored: &StoredRun,
+        bootstrap: &str,
+        wanted: &[Lock],
+    ) -> Result<Begun> {
+        let run = &stored.run;
+        let mut tx = self.pool.begin().await?;
+        sqlx::query(
+            "INSERT INTO clusters (id, last_run_at) VALUES ($1, $2)
+             ON CONFLICT (id) DO UPDATE SET last_run_at = $2",
+        )
+        .bind(&*run.plan.cluster_id)
+        .bind(run.started_at.0)
+        .execute(&mut *tx)
+        .await?;
+        if let Some(earlier) = run_of_plan(&mut tx, &run.plan.id).await? {
+            return Ok(Begun::Earlier(earlier));
+        }
+        sqlx::query(
+            "INSERT INTO runs
+             (id, plan_id, cluster_id, bootstrap, owner, actor, title, started_at, listing, document)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
+        )
+        .bind(&*run.id)
+        .bind(&*run.plan.id)
+        .bind(&*run.plan.cluster_id)
+        .bind(bootstrap)
+        .bind(&self.owner.id)
+        .bind(&*run.actor)
+        .bind(&run.plan.title)
+        .bind(run.started_at.0)
+        .bind(stored.listing()?)
+        .bind(stored.document()?)
+        .execute(&mut *tx)
+        .await?;
+        if let Err(conflict) = locks::take(&mut tx, run, wanted).await? {
+            let orphaned = !self.owner.dead([&*conflict.owner].into_iter())?.is_empty();
+            return Ok(Begun::Blocked(Conflict { orphaned, ..conflict }));
+        }
+        audit::record(&mut tx, &run.actor, AuditEvent::Started, &run.plan, &run.row().summary)
+            .await?;
+        tx.commit().await?;
+        Ok(Begun::Now)
+    }
+
+    /// Durably records that `writes` are about to be sent, with the run as it stands.
+    pub async fn journal(&self, stored: &StoredRun, writes: &[Write]) -> Result<()> {
+        let mut tx = self.pool.begin().await?;
+        self.update(&mut tx, stored).await?;
+        sqlx::query(
+            "INSERT INTO journal (run_id, entry, written_at, writes)
+             VALUES ($1, (SELECT COUNT(*) FROM journal WHERE run_id = $1), $2, $3)",
+        )
+        .bind(&*stored.run.id)
+        .bind(clock::now().0)
+        .bind(serde_json::to_string(writes)?)
+        .execute(&mut *tx)
+        .await?;
+        Ok(tx.commit().await?)
+    }
+
+    /// Saves the run as it stands. Once it has a verdict, this audits it and frees its locks.
+    pub async fn save_run(&self, stored: &StoredRun) -> Result<()> {
+        let run = &stored.run;
+        let mut tx = self.pool.begin().await?;
+        self.update(&mut tx, stored).await?;
+        if let Some(verdict) = run.verdict {
+            locks::release(&mut tx, &run.id).await?;
+            let detail = format!("{verdict}: {}", run.tally);
+            audit::record(&mut tx, &run.actor, AuditEvent::Finished, &run.plan, &detail).await?;
+        }
+        Ok(tx.commit().await?)
+    }
+
+    async fn update(&self, connection: &mut SqliteConnection, stored: &StoredRun) -> Result<()> {
+        let run = &stored.run;
+        let updated = sqlx::query(
+            "UPDATE runs SET finished_at = $1, verdict = $2, listing = $3, document = $4
+             WHERE id = $5 AND (owner = $6 OR finished_at IS NOT NULL)",
+        )
+        .bind(run.finished_at.map(|at| at.0))
+        .bind(run.verdict.map(|verdict| verdict.to_string()))
+        .bind(stored.listing()?)
+        .bind(stored.document()?)
+        .bind(&*run.id)
+        .bind(&self.owner.id)
+        .execute(connection)
+        .await?;
+        ensure!(updated.rows_affected() == 1, "another process has taken over run {}", run.id);
+        Ok(())
+    }
+
+    pub async fn run(&self, id: &RunId) -> Result<Option<StoredRun>> {
+        let query = "SELECT listing, document, finished_at FROM runs WHERE id = $1";
+        let found: Option<(String, String, Option<i64>)> =
+            sqlx::query_as(query).bind(&**id).fetch_optional(&self.pool).await?;
+        let Some((listing, document, finished_at)) = found else { return Ok(None) };
+        let row: RunRow = serde_json::from_str(&listing)?;
+        let document: Document = serde_json::from_str(&document)?;
+        let run = Run {
+            plan: self.plan(&row.plan_id).await?.context("a run's plan is missing")?,
+            id: row.id,
+            actor: row.actor,
+            state: row.state,
+            verdict: row.verdict,
+            tally: row.tally,
+            started_at: row.started_at,
+            finished_at: finished_at.map(weir_shared::ids::Timestamp),
+            accepted_risks: document.accepted_risks.into_owned(),
+            notes: document.notes.into_owned(),
+            leftover: document.leftover.into_owned(),
+            results: document.results.into_owned(),
+        };
+        Ok(Some(StoredRun { run, progress: document.progress.into_owned() }))
+    }
+
+    pub async fn run_of_plan(&self, plan: &PlanId) -> Result<Option<RunId>> {
+        run_of_plan(&mut *self.pool.acquire().await?, plan).await
+    }
+
+    /// Asks the run's owner, whichever process that is, to stop.
+    pub async fn request_abort(&self, run: &Run, actor: &Actor) -> Result<()> {
+        let mut tx = self.pool.begin().await?;
+        let abort = "UPDATE runs SET aborted_by = $1
+                     WHERE id = $2 AND aborted_by IS NULL AND finished_at IS NULL";
+        let updated = sqlx::query(abort).bind(&**actor).bind(&*run.id).execute(&mut *tx).await?;
+        if updated.rows_affected() == 1 {
+            audit::record(&mut tx, actor, AuditEvent::Aborted, &run.plan, "").await?;
+        }
+        Ok(tx.commit().await?)
+    }
+
+    pub async fn aborted_by(&self, id: &RunId) -> Result<Option<String>> {
+        let query = sqlx::query_scalar("SELECT aborted_by FROM runs WHERE id = $1").bind(&**id);
+        Ok(query.fetch_one(&self.pool).await?)
+    }
+}
+
+async fn run_of_plan(connection: &mut SqliteConnection, plan: &PlanId) -> Result<Option<RunId>> {
+    let query = sqlx::query_scalar("SELECT id FROM runs WHERE plan_id = $1").bind(&**plan);
+    let id: Option<String> = query.fetch_optional(connection).await?;
+    Ok(id.map(RunId::from))
+}
