@@ -1,1 +1,29 @@
-fn main() { leptos::mount::mount_to_body(|| "Weir"); }
+//! Weir's page: a thin client of the API, which decides nothing about Kafka by itself.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `address`, `router` | Every address, and moving between them |
+//! | `api`, `remote`, `console` | Calls, data that stays fresh, and the session with its event stream |
+//! | `ui` | Widgets that know no Kafka |
+//! | `widgets` | Kafka's things as several pages draw them |
+//! | `shell` | What surrounds every page |
+//! | `pages` | What can be looked at |
+//! | `ops` | One form for each operation |
+//! | `change` | The review and the result, for any plan |
+
+mod address;
+mod api;
+mod change;
+mod console;
+mod ops;
+mod pages;
+mod remote;
+mod router;
+mod shell;
+mod ui;
+mod widgets;
+
+fn main() {
+    std::panic::set_hook(Box::new(|panic| leptos::logging::error!("{panic}")));
+    leptos::mount::mount_to_body(shell::app);
+}

@@ -1,0 +1,163 @@
+//! A plan's items, with their outcomes once there is a run: one table for each kind of subject.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use weir_shared::{
+    api::PlanStatus,
+    note::{Level, Risk},
+    plan::{Item, Plan},
+    run::{ItemResult, Outcome, Run},
+    text,
+};
+
+use super::layout::{self, Layout};
+use crate::{
+    router,
+    ui::{self, Cell, Column, Row, Table, Tone},
+    widgets,
+};
+
+/// Up to this many items need no search and no filter.
+const FEW: usize = 12;
+
+#[derive(Clone)]
+pub enum Source {
+    Plan(Arc<PlanStatus>),
+    Run(Arc<Run>),
+}
+
+impl Source {
+    fn plan(&self) -> &Plan {
+        match self {
+            Self::Plan(status) => &status.plan,
+            Self::Run(run) => &run.plan,
+        }
+    }
+
+    fn result(&self, index: usize) -> Option<&ItemResult> {
+        match self {
+            Self::Plan(_) => None,
+            Self::Run(run) => run.results.get(index),
+        }
+    }
+
+    /// Whether the item is refused or has a note or, in a run, did not end well.
+    fn is_flagged(&self, index: usize, item: &Item) -> bool {
+        match self.result(index).map(|result| result.outcome) {
+            None => !item.notes.is_empty(),
+            Some(outcome) => {
+                matches!(outcome, Outcome::Skipped | Outcome::Failed | Outcome::Unknown)
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Filter {
+    search: Memo<String>,
+    show: Memo<String>,
+}
+
+pub fn view(source: Signal<Source>, accepted: Signal<Vec<Risk>>) -> AnyView {
+    let filter = Filter { search: router::param("search"), show: router::param("show") };
+    let first = source.get_untracked();
+    let mut layouts = Vec::<&Layout>::new();
+    for layout in first.plan().items.iter().map(|item| layout::of(&item.subject)) {
+        if !layouts.iter().any(|known| known.label == layout.label) {
+            layouts.push(layout);
+        }
+    }
+    let toolbar = (first.plan().items.len() > FEW).then(|| toolbar(source, filter));
+    let tables = layouts.into_iter().map(|layout| table(layout, source, accepted, filter));
+    (toolbar, tables.collect_view()).into_any()
+}
+
+fn toolbar(source: Signal<Source>, Filter { search, show }: Filter) -> AnyView {
+    let label = move || {
+        let source = source.get();
+        let items = source.plan().items.iter().enumerate();
+        let flagged = items.filter(|(index, item)| source.is_flagged(*index, item)).count();
+        format!("Only refused or flagged ({})", text::number(flagged as u64))
+    };
+    let set_search = |text: String| router::set_params(&[("search", &text)]);
+    let set_show = |only| router::set_params(&[("show", if only { "flagged" } else { "" })]);
+    let only = Signal::derive(move || show.get() == "flagged");
+    view! {
+        <div class="toolbar">
+            {ui::search_box("Search items", search.into(), Box::new(set_search))}
+            {ui::checkbox(label.into_any(), only, Box::new(set_show))}
+            <span class="muted">"Filters change what is shown, not what is applied."</span>
+        </div>
+    }
+    .into_any()
+}
+
+fn table(
+    layout: &'static Layout,
+    source: Signal<Source>,
+    accepted: Signal<Vec<Risk>>,
+    filter: Filter,
+) -> AnyView {
+    let shown = Memo::new(move |_| {
+        let (source, search) = (source.get(), filter.search.read().trim().to_lowercase());
+        let only_flagged = filter.show.get() == "flagged";
+        let is_shown = |(index, item): &(usize, &Item)| {
+            layout::of(&item.subject).label == layout.label
+                && (!only_flagged || source.is_flagged(*index, item))
+                && (search.is_empty() || item.subject.to_string().to_lowercase().contains(&search))
+        };
+        let items = source.plan().items.iter().enumerate();
+        items.filter(is_shown).map(|(index, _)| index).collect::<Vec<_>>()
+    });
+    let mut columns = layout.columns.to_vec();
+    match source.get_untracked() {
+        Source::Plan(_) => columns.push(Column::text("Status")),
+        Source::Run(_) => columns.extend([layout.proof, Column::text("Outcome")]),
+    }
+    let rows = move |range| {
+        let (source, accepted, shown) = (source.get(), accepted.get(), shown.read());
+        let row = |index: &usize| {
+            let item = source.plan().items.get(*index)?;
+            let mut cells = (layout.cells)(item);
+            match source.result(*index) {
+                None => cells.push(status(item, &accepted)),
+                Some(result) => {
+                    cells.extend([layout::value(result.found.as_ref()), outcome(result)])
+                }
+            }
+            Some(Row::new(cells))
+        };
+        let indexes: &[usize] = shown.get(range).unwrap_or_default();
+        indexes.iter().filter_map(row).collect()
+    };
+    Table::new(layout.label, &columns)
+        .cards()
+        .or_else(|| ui::empty("No item passes the filters", ""))
+        .paged(Signal::derive(move || shown.read().len()), Box::new(rows))
+}
+
+/// What will become of the item. Its notes are named here and spelt out above the table.
+fn status(item: &Item, accepted: &[Risk]) -> Cell {
+    let mut cells = vec![match item.blocker(accepted).map(|note| note.level) {
+        Some(Level::Refusal) => ui::badge(Tone::Bad, "refused"),
+        Some(_) => ui::badge(Tone::Warning, "left out"),
+        None if item.is_change() => ui::badge(Tone::Active, "will change"),
+        None => ui::badge(Tone::Neutral, "already so"),
+    }];
+    for notes in item.notes.chunk_by(|one, next| one.code == next.code).take(3) {
+        let messages: Vec<_> = notes.iter().map(|note| note.message.as_str()).collect();
+        cells.push(ui::hinted(notes[0].code.replace('-', " "), messages.join("\n")));
+    }
+    ui::inline(cells)
+}
+
+fn outcome(result: &ItemResult) -> Cell {
+    let badge = ui::badge(widgets::outcome_tone(result.outcome), result.outcome.to_string());
+    ui::stack(
+        [badge]
+            .into_iter()
+            .chain(result.reason.as_ref().map(|it| ui::styled("reason", it)))
+            .collect(),
+    )
+}

@@ -1,0 +1,91 @@
+//! The calls that take a change one step further, one at a time.
+
+use leptos::{prelude::*, task::spawn_local};
+use serde::Deserialize;
+use weir_shared::{
+    api::{Apply, Problem},
+    ids::{PlanId, RunId},
+    note::Risk,
+    ops::Request,
+};
+
+use crate::{
+    address::{self, Address},
+    api::Call,
+    console::{cluster, console},
+    router,
+    ui::{self, Live},
+};
+
+#[derive(Clone, Copy)]
+pub struct Sender {
+    pub busy: RwSignal<bool>,
+    pub problem: RwSignal<Option<Problem>>,
+}
+
+/// All that is needed of a plan or a run to go to its page.
+#[derive(Deserialize)]
+struct Made {
+    id: String,
+}
+
+impl Sender {
+    pub fn new() -> Self {
+        Self { busy: RwSignal::new(false), problem: RwSignal::new(None) }
+    }
+
+    /// Plans `request` and goes to its review.
+    pub fn plan(self, request: &Request) {
+        self.send(plan_call(request), Box::new(|id| router::go(&Address::Plan(id.into()).href())));
+    }
+
+    /// Plans `request` in place of the review that is open, so that Back still leads to the form.
+    pub fn replan(self, request: &Request) {
+        let show = |id: String| router::replace(&Address::Plan(id.into()).href());
+        self.send(plan_call(request), Box::new(show));
+    }
+
+    pub fn apply(self, plan: &PlanId, accept_risks: Vec<Risk>) {
+        let url = address::with_query(address::api(&["plans", plan, "apply"]), &[("wait", "1")]);
+        let show = |id: String| {
+            router::replace(&Address::Run(id.into()).href());
+            window().scroll_to_with_x_and_y(0.0, 0.0);
+        };
+        self.send(Call::post(url, &Apply { accept_risks }), Box::new(show));
+    }
+
+    pub fn abort(self, run: &RunId) {
+        let call = Call::post(address::api(&["runs", run, "abort"]), &serde_json::Map::new());
+        let changed = console().run_changed;
+        self.send(call, Box::new(move |_| changed.notify()));
+    }
+
+    /// Why the latest call failed, if it did.
+    pub fn failure(self) -> AnyView {
+        Live::new(move || self.problem.read().as_ref().map_or_else(ui::nothing, ui::failure)).view()
+    }
+
+    fn send(self, call: Call, then: Box<dyn FnOnce(String)>) {
+        if self.busy.get_untracked() {
+            return;
+        }
+        self.busy.set(true);
+        self.problem.set(None);
+        spawn_local(async move {
+            let answer = call.send::<Made>().await;
+            // Someone who has left the page meanwhile is not pulled back.
+            if self.busy.is_disposed() {
+                return;
+            }
+            self.busy.set(false);
+            match answer {
+                Ok(made) => then(made.id),
+                Err(problem) => self.problem.set(Some(problem)),
+            }
+        });
+    }
+}
+
+fn plan_call(request: &Request) -> Call {
+    Call::post(address::cluster_api(&cluster(), &["plans"]), request)
+}

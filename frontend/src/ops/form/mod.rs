@@ -1,0 +1,134 @@
+//! What all forms share. A form is named fields of text, and a function that makes a request of
+//! them with the validators in `shared`.
+
+mod fields;
+mod groups;
+mod offsets;
+mod topics;
+
+use std::collections::BTreeMap;
+
+use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use web_sys::HtmlElement;
+use weir_shared::{input::Invalid, ops::Request};
+
+pub use self::fields::Choice;
+use crate::{
+    address::{self, Place},
+    change::{Sender, Stage},
+    console::cluster,
+    router,
+    ui::{self, Cell, Frame, Icon},
+};
+
+#[derive(Clone, Copy)]
+pub struct FormPage {
+    /// Its part of the address.
+    pub slug: &'static str,
+    pub title: &'static str,
+    pub icon: Icon,
+    pub purpose: &'static str,
+    pub(super) fields: fn(Form) -> AnyView,
+    /// A fault whose place is a field's name marks that field.
+    pub(super) request: fn(Form) -> Result<Request, Invalid>,
+}
+
+impl FormPage {
+    pub fn place(self) -> Place {
+        Place::Form(self.slug.into())
+    }
+
+    /// A link to the form with some fields filled in.
+    pub fn link(self, class: &'static str, preset: &[(&str, &str)]) -> Cell {
+        ui::link(class, self.title, address::with_query(self.place().href(&cluster()), preset))
+    }
+
+    pub fn page(self) -> AnyView {
+        let (form, sender) = (Form::restore(), Sender::new());
+        let submit = move |event: web_sys::SubmitEvent| {
+            event.prevent_default();
+            form.remember();
+            let request = (self.request)(form);
+            form.fault.set(request.as_ref().err().map(|fault| fault.place.clone()));
+            match request {
+                Ok(request) => sender.plan(&request),
+                Err(fault) => {
+                    focus_field(&fault.place);
+                    sender.problem.set(Some(fault.into()));
+                }
+            }
+        };
+        let content = view! {
+            <p class="muted">{self.purpose}</p>
+            <form class="form" aria-label=self.title on:submit=submit>
+                <div class="fields">{(self.fields)(form)}</div>
+                <div class="action-bar">
+                    {sender.failure()}
+                    <span class="muted">"Nothing changes until you have seen the review."</span>
+                    <div class="actions">
+                        <button class="button primary" disabled=sender.busy>"Review"</button>
+                    </div>
+                </div>
+            </form>
+        };
+        let frame = Frame::new(self.title).crumb(&cluster(), Place::Overview.href(&cluster()));
+        frame.action(Stage::Choose.view()).around(content.into_any())
+    }
+}
+
+/// What has been entered. A field that nobody has touched shows the address's value of its name.
+#[derive(Clone, Copy)]
+pub struct Form {
+    entered: RwSignal<BTreeMap<String, String>>,
+    preset: StoredValue<Option<web_sys::UrlSearchParams>, LocalStorage>,
+    /// The field that the latest attempt tripped over.
+    fault: RwSignal<Option<String>>,
+}
+
+impl Form {
+    pub fn get(self, name: &str) -> String {
+        let entered = self.entered.read().get(name).cloned();
+        entered.or_else(|| self.preset.read_value().as_ref()?.get(name)).unwrap_or_default()
+    }
+
+    pub fn required(self, name: &str) -> Result<String, Invalid> {
+        Some(self.get(name))
+            .filter(|it| !it.trim().is_empty())
+            .ok_or(Invalid::new(name, "is empty"))
+    }
+
+    pub fn set(self, name: &str, value: String) {
+        self.entered.write().insert(name.into(), value);
+        self.fault.set(None);
+    }
+
+    /// Fills a field in, unless it has been filled in or touched already.
+    pub fn suggest(self, name: &str, value: &str) {
+        if untrack(|| !self.entered.read().contains_key(name) && self.get(name).is_empty()) {
+            self.set(name, value.into());
+        }
+    }
+
+    fn restore() -> Self {
+        let entered = router::recall().and_then(|text| serde_json::from_str(&text).ok());
+        Self {
+            entered: RwSignal::new(entered.unwrap_or_default()),
+            preset: StoredValue::new_local(address::current_url().map(|url| url.search_params())),
+            fault: RwSignal::new(None),
+        }
+    }
+
+    fn remember(self) {
+        router::remember(&serde_json::to_string(&*self.entered.read()).unwrap_or_default());
+    }
+}
+
+fn field_id(name: &str) -> String {
+    format!("field-{}", name.replace(' ', "-"))
+}
+
+fn focus_field(name: &str) {
+    let field = document().get_element_by_id(&field_id(name));
+    _ = field.and_then(|field| field.dyn_into::<HtmlElement>().ok()).map(|field| field.focus());
+}

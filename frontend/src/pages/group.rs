@@ -1,0 +1,119 @@
+//! One group: where it stands in each partition, and its members.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use weir_shared::{
+    api::{Page, Problem, ProblemCode},
+    ids::GroupId,
+    input::Groups,
+    kafka::Member,
+    views::{GroupDetail, GroupPartition},
+};
+
+use crate::{
+    address::{self, Place},
+    api::{self, Call},
+    console::cluster,
+    ops::reset_offsets,
+    remote::Remote,
+    ui::{self, Cell, Column, Draw, Frame, Row, Tab, Table, Tone},
+    widgets::{self, Ruler},
+};
+
+type Data = Signal<Arc<GroupDetail>>;
+
+pub fn page(id: GroupId) -> AnyView {
+    let frame = Frame::named(&id)
+        .crumb("Groups", Place::Groups.href(&cluster()))
+        .action(reset_offsets::FORM.link("button primary", &[("group", &id)]).view());
+    frame.around(fetch(id).show(|data| {
+        let tabs = ui::tabs(vec![
+            Tab::new("Offsets", move || offsets(data)),
+            Tab::new("Members", move || members(data)),
+        ]);
+        (ui::facts("facts", move || facts(&data.get())), tabs).into_any()
+    }))
+}
+
+fn fetch(id: GroupId) -> Remote<GroupDetail> {
+    if address::fits_a_path(&id) {
+        return Remote::new(move || Call::cluster(&["groups", &id], &[]).live());
+    }
+    let url = address::cluster_api(&cluster(), &["describe-groups"]);
+    let call = Call::post(url, &Groups::Named([id].into()));
+    let only = |text: &str| {
+        let found = api::parse::<Page<GroupDetail>>(text)?.items.pop();
+        found.ok_or_else(|| Problem::new(ProblemCode::NotFound, "There is no such group."))
+    };
+    Remote::decoding(move || call.clone().live(), only)
+}
+
+fn facts(group: &GroupDetail) -> Vec<Cell> {
+    let mut topics: Vec<_> = group.partitions.iter().map(|it| it.topic.clone()).collect();
+    topics.dedup();
+    vec![
+        ui::fact("State", widgets::group_state(&group.state)),
+        ui::fact("Type", ui::text(group.kind.to_string())),
+        ui::fact("Members", ui::figure(group.members.len() as u64)),
+        ui::fact("Lag", widgets::count(group.lag, group.gap.as_ref())),
+        ui::fact("Topics", widgets::few(&topics, widgets::topic)),
+    ]
+}
+
+fn offsets(data: Data) -> AnyView {
+    let columns = [
+        Column::text("Partition"),
+        Column::text("Member"),
+        Column::figure("Offset"),
+        Column::figure("Lag"),
+        Column::wide("Log"),
+    ];
+    Table::new("Offsets", &columns)
+        .cards()
+        .or_else(|| ui::empty("This group has no offsets", "A reset can give it a place to start."))
+        .of(data, |it| &it.partitions, partition)
+}
+
+fn partition(group: &GroupDetail, it: &GroupPartition) -> Row {
+    let member = it.member.and_then(|index| group.members.get(index));
+    let log = match (it.log, &it.gap) {
+        (Some(log), _) => {
+            let outside = it.commit.is_some_and(|commit| log.clamp(commit) != commit);
+            let class = if outside { Tone::Warning.class("toned") } else { "muted".into() };
+            let remark = it.commit.and_then(|commit| log.remark(commit));
+            let mut lines = vec![Ruler::of(log).at(it.commit).cell()];
+            lines.extend(remark.map(|remark| ui::styled(&class, remark)));
+            ui::stack(lines)
+        }
+        (None, gap) => ui::muted(gap.as_ref().map(ToString::to_string).unwrap_or_default()),
+    };
+    Row::new(vec![
+        widgets::partition(&it.topic.partition(it.partition)),
+        member.map_or_else(widgets::none, |member| ui::name(&member.client_id)),
+        it.commit.map_or_else(|| ui::muted("no commit"), |commit| ui::figure(commit.0)),
+        widgets::count(it.lag, it.gap.as_ref()),
+        log,
+    ])
+}
+
+fn members(data: Data) -> AnyView {
+    let columns = [
+        Column::text("Client"),
+        Column::text("Host"),
+        Column::text("Member id"),
+        Column::text("Assigned"),
+    ];
+    let row = |_: &_, member: &Member| {
+        Row::new(vec![
+            ui::name(&member.client_id),
+            ui::name(&member.host),
+            ui::name(&member.id),
+            widgets::few(&member.assigned, widgets::partition),
+        ])
+    };
+    Table::new("Members", &columns)
+        .cards()
+        .or_else(|| ui::empty("This group has no members", "Its offsets can be reset."))
+        .of(data, |it| &it.members, row)
+}

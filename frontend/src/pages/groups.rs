@@ -1,0 +1,46 @@
+//! The list of groups.
+
+use leptos::prelude::*;
+use weir_shared::views::GroupRow;
+
+use super::list::List;
+use crate::{
+    ops::reset_offsets,
+    ui::{self, Column, Frame, Row},
+    widgets,
+};
+
+pub const COLUMNS: &[Column] = &[
+    Column::text("Group").sorted("name"),
+    Column::text("State").sorted("state"),
+    Column::text("Type").sorted("type").minor(),
+    Column::text("Topics").sorted("-topics").minor(),
+    Column::figure("Members").sorted("-members").minor(),
+    Column::figure("Lag").sorted("-lag"),
+];
+
+pub fn page() -> AnyView {
+    let list = List {
+        label: "Groups",
+        noun: "group",
+        search_label: "Search groups",
+        columns: COLUMNS,
+        default_sort: "name",
+        empty: ("This cluster has no groups", "Start a consumer, and its group appears here."),
+    };
+    Frame::new("Groups")
+        .action(reset_offsets::FORM.link("button", &[]).view())
+        .around(list.view(row))
+}
+
+pub fn row(group: &GroupRow) -> Row {
+    let cells = vec![
+        widgets::group(&group.name),
+        widgets::group_state(&group.state),
+        ui::text(group.kind.to_string()),
+        widgets::few(&group.topics, widgets::topic),
+        group.members.map_or_else(widgets::unknown, ui::figure),
+        widgets::count(group.lag, group.gap.as_ref()),
+    ];
+    Row::keyed(&group.name, cells)
+}

@@ -1,0 +1,10 @@
+//! What can be looked at. Nothing here changes Kafka.
+
+pub mod activity;
+pub mod group;
+pub mod groups;
+mod list;
+pub mod moves;
+pub mod overview;
+pub mod topic;
+pub mod topics;
