@@ -1,0 +1,72 @@
+//! The only code that talks to brokers.
+//!
+//! `read` and `write` hold one [`call::Call`] for each Kafka API. A [`round::Round`] carries them:
+//! `call` splits and retries, `routes` knows who leads what, and `pool` lends connections.
+
+mod call;
+mod connection;
+mod failure;
+mod pool;
+mod read;
+mod round;
+mod routes;
+mod settings;
+mod wire;
+mod write;
+
+use std::{
+    collections::BTreeMap,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use kafka_protocol::messages::ApiKey;
+use weir_shared::{
+    facts::Facts,
+    kafka::{Reply, Write},
+};
+
+pub use self::settings::ConnectionSettings;
+use self::{
+    pool::Pool,
+    round::{Purpose, Round},
+    routes::Routes,
+};
+
+/// An admin client for one cluster, of Kafka 2.8 or later.
+pub struct Kafka {
+    pool: Pool,
+    routes: Mutex<Routes>,
+}
+
+impl Kafka {
+    /// Connects on first use, and again whenever it has to.
+    pub fn new(settings: ConnectionSettings) -> Self {
+        Self { routes: Mutex::new(Routes::new(&settings)), pool: Pool::new(settings) }
+    }
+
+    /// Answers every open question in `facts` from a live read, with a value or a gap. Returns
+    /// whether there were any.
+    pub async fn read(&self, facts: &mut Facts) -> bool {
+        read::answer(&Round::new(self, Purpose::Read), facts).await
+    }
+
+    /// Sends all `writes` at once, and gives one reply for each, in order. A write that may have
+    /// arrived is never sent again.
+    pub async fn write(&self, writes: &[Write]) -> Vec<Reply> {
+        write::send(&Round::new(self, Purpose::Write), writes).await
+    }
+
+    /// How many requests have been sent so far, by API name.
+    pub fn request_counts(&self) -> BTreeMap<String, u64> {
+        self.pool.request_counts().into_iter().map(|(key, count)| (api_name(key), count)).collect()
+    }
+}
+
+fn api_name(key: i16) -> String {
+    ApiKey::try_from(key).map_or_else(|()| format!("API {key}"), |api| format!("{api:?}"))
+}
+
+/// Everything behind these locks is a cache or a tally, which a panic elsewhere cannot spoil.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,147 @@
+//! Brokers, topics and leaders.
+
+use std::ops::RangeInclusive;
+
+use itertools::Itertools;
+use kafka_protocol::{
+    ResponseError,
+    messages::{
+        MetadataRequest, metadata_request::MetadataRequestTopic,
+        metadata_response::MetadataResponseTopic,
+    },
+};
+use rustc_hash::FxHashMap;
+use weir_shared::{
+    ids::{BrokerId, PartitionId, TopicName},
+    kafka::{Broker, Cluster, Partition, Topic},
+};
+
+use crate::kafka::{
+    call::{Answers, Batch, Call, Response, left_out},
+    failure::{Failure, Outcome, Stage, check},
+    lock,
+    round::Round,
+    routes::Route,
+    settings::address,
+    wire,
+};
+
+pub const OFFSETS_TOPIC: &str = "__consumer_offsets";
+
+pub struct Metadata {
+    pub cluster: Cluster,
+    pub controller: Option<BrokerId>,
+    pub topics: FxHashMap<TopicName, Outcome<Option<Topic>>>,
+}
+
+/// Which topics to read.
+pub enum Scope {
+    All,
+    Named(Vec<TopicName>),
+}
+
+impl Round<'_> {
+    /// Reads metadata, and learns routes from it.
+    pub async fn metadata(&self, scope: Scope) -> Outcome<Metadata> {
+        let has_all_topics = matches!(scope, Scope::All);
+        let metadata = self.call_one(scope).await.inspect_err(|failure| {
+            if failure.stage != Stage::Answered {
+                self.unreachable.get_or_init(|| failure.clone());
+            }
+        })?;
+        lock(&self.kafka.routes).learn(&metadata, has_all_topics);
+        self.cluster.get_or_init(|| metadata.cluster.clone());
+        if let Some(topic) = metadata.topics.get(&OFFSETS_TOPIC.into()) {
+            // An earlier reply of this round serves as well.
+            self.offsets_topic.set(topic.clone()).ok();
+        }
+        Ok(metadata)
+    }
+
+    pub async fn offsets_topic(&self) -> &Outcome<Option<Topic>> {
+        let read = || async {
+            let name = TopicName::from(OFFSETS_TOPIC);
+            self.metadata(Scope::Named(vec![name.clone()])).await?.take(&name)
+        };
+        self.offsets_topic.get_or_init(read).await
+    }
+}
+
+impl Metadata {
+    pub fn take(&mut self, name: &TopicName) -> Outcome<Option<Topic>> {
+        self.topics.remove(name).ok_or_else(left_out)?
+    }
+}
+
+impl Call for Scope {
+    type Request = MetadataRequest;
+    type Key = ();
+    type Output = Metadata;
+    const VERSIONS: RangeInclusive<i16> = 9..=12;
+    const WRITES: bool = false;
+
+    fn route(&self) -> Route<'_> {
+        Route::Any
+    }
+
+    fn key(&self) {}
+
+    fn request(batch: &Batch<Self>) -> Outcome<Self::Request> {
+        let topic =
+            |name: &TopicName| MetadataRequestTopic::default().with_name(Some(wire::text(name)));
+        let topics = match batch.first {
+            Self::All => None,
+            Self::Named(names) => Some(names.iter().unique().map(topic).collect()),
+        };
+        Ok(MetadataRequest::default().with_topics(topics).with_allow_auto_topic_creation(false))
+    }
+
+    fn answers(_: &Batch<Self>, response: Response<Self>) -> Answers<Self> {
+        let Some(id) = response.cluster_id.filter(|_| !response.brokers.is_empty()) else {
+            let text = "the cluster is still starting, or has no broker up";
+            return Err(Failure::kafka(ResponseError::BrokerNotAvailable, Some(text)));
+        };
+        let brokers = response.brokers.iter().map(|broker| Broker {
+            id: BrokerId(broker.node_id.0),
+            address: address(&broker.host, broker.port).to_string(),
+            rack: broker.rack.as_deref().map(str::to_owned),
+        });
+        let brokers = brokers.sorted_by_key(|broker| broker.id).collect();
+        let topics = response.topics.into_iter();
+        let topics =
+            topics.filter_map(|one| Some((one.name.as_ref()?.as_str().into(), topic(one))));
+        let metadata = Metadata {
+            cluster: Cluster { id: id.as_str().into(), brokers },
+            controller: present(response.controller_id.0),
+            topics: topics.collect(),
+        };
+        Ok(vec![((), Ok(metadata))])
+    }
+}
+
+fn topic(topic: MetadataResponseTopic) -> Outcome<Option<Topic>> {
+    use ResponseError::{InvalidTopicException, UnknownTopicOrPartition};
+    match check(topic.error_code) {
+        Err(failure)
+            if failure.is(UnknownTopicOrPartition) || failure.is(InvalidTopicException) =>
+        {
+            return Ok(None);
+        }
+        checked => checked?,
+    }
+    let partitions = topic.partitions.into_iter().map(|partition| Partition {
+        id: PartitionId(partition.partition_index),
+        leader: present(partition.leader_id.0),
+        replicas: wire::brokers(partition.replica_nodes),
+        in_sync: wire::brokers(partition.isr_nodes),
+    });
+    Ok(Some(Topic {
+        id: wire::topic_id(topic.topic_id),
+        internal: topic.is_internal,
+        partitions: partitions.sorted_unstable_by_key(|partition| partition.id).collect(),
+    }))
+}
+
+fn present(broker: i32) -> Option<BrokerId> {
+    (broker >= 0).then_some(BrokerId(broker))
+}

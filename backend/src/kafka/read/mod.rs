@@ -1,0 +1,202 @@
+//! Answering the open questions of [`Facts`].
+
+pub mod commits;
+mod group_list;
+mod groups;
+mod marks;
+mod members;
+pub mod metadata;
+mod placement;
+mod settings;
+
+use std::hash::Hash;
+
+use futures::join;
+use itertools::Itertools;
+use weir_shared::{
+    facts::{Facts, Gap, Reading, Table},
+    ids::{BrokerId, GroupId, TopicName, TopicPartition},
+    kafka::{GroupKind, Position, Reply, Resource, TopicSpec},
+};
+
+use self::{
+    marks::FindMark,
+    metadata::{OFFSETS_TOPIC, Scope},
+    placement::{DescribeLogDirs, ListMoves},
+    settings::DescribeSettings,
+};
+use super::{
+    call::Call,
+    failure::{Outcome, Stage, reply},
+    lock,
+    round::Round,
+    routes::Route,
+    write::topics::CreateTopic,
+};
+
+/// A group, and its kind if an earlier read has shown it.
+type KnownGroup = (GroupId, Option<GroupKind>);
+
+#[derive(Default, PartialEq)]
+struct Questions {
+    cluster: bool,
+    topic_names: bool,
+    group_list: bool,
+    topics: Vec<TopicName>,
+    marks: Vec<(TopicPartition, Position)>,
+    settings: Vec<Resource>,
+    groups: Vec<GroupId>,
+    commits: Vec<GroupId>,
+    moves: Vec<()>,
+    log_dirs: Vec<BrokerId>,
+    create_trials: Vec<TopicSpec>,
+}
+
+pub async fn answer(round: &Round<'_>, facts: &mut Facts) -> bool {
+    let asked = Questions::take_from(facts);
+    if asked == Questions::default() {
+        return false;
+    }
+    let (of_brokers, of_others): (Vec<_>, Vec<_>) =
+        asked.settings.iter().cloned().partition(|one| matches!(one, Resource::Broker(_)));
+    let routed = async {
+        read_topics(round, &asked, facts).await;
+        let groups_then_marks = async {
+            read_groups(round, &asked, facts).await;
+            // Last, so that no commit is newer than the end that it is compared with.
+            facts.marks.extend(ask(round, &asked.marks, FindMark).await);
+        };
+        let ((), settings, log_dirs) = join!(
+            groups_then_marks,
+            ask(round, &of_brokers, DescribeSettings),
+            ask(round, &asked.log_dirs, DescribeLogDirs),
+        );
+        facts.settings.extend(settings);
+        facts.log_dirs.extend(log_dirs);
+    };
+    let trials = asked.create_trials.iter().cloned().map(CreateTopic::<true>).collect_vec();
+    let ((), settings, moves, verdicts) = join!(
+        routed,
+        ask(round, &of_others, DescribeSettings),
+        ask(round, &asked.moves, |()| ListMoves),
+        round.call(&trials),
+    );
+    facts.settings.extend(settings);
+    facts.moves.extend(moves);
+    fill(&mut facts.create_trials, &asked.create_trials, verdicts.into_iter().map(verdict));
+    if let (Some(cluster), None) = (round.cluster.get(), facts.cluster.peek(&())) {
+        facts.cluster.answer((), Ok(cluster.clone()));
+    }
+    true
+}
+
+impl Questions {
+    fn take_from(facts: &mut Facts) -> Self {
+        Self {
+            cluster: !facts.cluster.take_questions().is_empty(),
+            topic_names: !facts.topic_names.take_questions().is_empty(),
+            group_list: !facts.group_list.take_questions().is_empty(),
+            topics: facts.topics.take_questions(),
+            marks: facts.marks.take_questions(),
+            settings: facts.settings.take_questions(),
+            groups: facts.groups.take_questions(),
+            commits: facts.commits.take_questions(),
+            moves: facts.moves.take_questions(),
+            log_dirs: facts.log_dirs.take_questions(),
+            create_trials: facts.create_trials.take_questions(),
+        }
+    }
+
+    /// The topics that it will take to route the other questions.
+    fn topics_for_routing(&self, round: &Round) -> Vec<TopicName> {
+        let routes = lock(&round.kafka.routes);
+        let unled = self.marks.iter().filter(|(at, _)| !routes.knows(Route::Leader(at)));
+        let mut groups = self.groups.iter().chain(&self.commits);
+        let seeks_groups =
+            self.group_list || groups.any(|id| !routes.knows(Route::Coordinator(id)));
+        let offsets_topic = seeks_groups.then(|| OFFSETS_TOPIC.into());
+        unled.map(|(at, _)| at.topic.clone()).chain(offsets_topic).collect()
+    }
+}
+
+async fn read_topics(round: &Round<'_>, asked: &Questions, facts: &mut Facts) {
+    if asked.topic_names {
+        let names = round.metadata(Scope::All).await.map(|metadata| {
+            let present = metadata.topics.iter().filter(|(_, topic)| !matches!(topic, Ok(None)));
+            let names = present.map(|(name, _)| name.clone()).sorted_unstable().collect();
+            let topics = metadata.topics.into_iter();
+            facts.topics.extend(topics.map(|(name, topic)| (name, topic.map_err(Gap::from))));
+            names
+        });
+        facts.topic_names.answer((), names.map_err(Gap::from));
+    }
+    // A topic that the full list lacks is asked for by name, to tell missing from forbidden.
+    let names = asked.topics.iter().filter(|name| facts.topics.peek(name).is_none());
+    let names = names.cloned().collect_vec();
+    let is_first = round.cluster.get().is_none();
+    let for_routing = if is_first { asked.topics_for_routing(round) } else { Vec::new() };
+    if names.is_empty() && for_routing.is_empty() && !(is_first && asked.cluster) {
+        return;
+    }
+    match round.metadata(Scope::Named([&names[..], &for_routing].concat())).await {
+        Ok(mut metadata) => {
+            fill(&mut facts.topics, &names, names.iter().map(|name| metadata.take(name)));
+        }
+        Err(failure) => {
+            fill(&mut facts.topics, &names, names.iter().map(|_| Err(failure.clone())));
+            if asked.cluster {
+                facts.cluster.answer((), Err(failure.into()));
+            }
+        }
+    }
+}
+
+async fn read_groups(round: &Round<'_>, asked: &Questions, facts: &mut Facts) {
+    if asked.group_list {
+        facts.group_list.answer((), group_list::read(round).await.map_err(Gap::from));
+    }
+    // Once here, rather than by each of the calls below.
+    let routes = asked.groups.iter().chain(&asked.commits).map(Route::Coordinator).collect_vec();
+    round.locate(&routes, false).await;
+    let (groups, commits) = (with_kinds(facts, &asked.groups), with_kinds(facts, &asked.commits));
+    let (groups, commits) = join!(groups::read(round, &groups), commits::read(round, &commits));
+    fill(&mut facts.groups, &asked.groups, groups);
+    fill(&mut facts.commits, &asked.commits, commits);
+}
+
+fn with_kinds(facts: &Facts, ids: &[GroupId]) -> Vec<KnownGroup> {
+    let listed = |id| Some(facts.group_list.peek(&())?.groups.get(id)?.kind);
+    let described = |id| Some(facts.groups.peek(id)?.as_ref()?.kind);
+    ids.iter().map(|id| (id.clone(), described(id).or_else(|| listed(id)))).collect()
+}
+
+/// A refusal answers a trial. Not having reached the controller does not.
+fn verdict(outcome: Outcome<()>) -> Outcome<Reply> {
+    match outcome {
+        Err(failure)
+            if failure.stage != Stage::Answered
+                || failure.leaves_doubt()
+                || failure.is_forbidden() =>
+        {
+            Err(failure)
+        }
+        outcome => Ok(reply(outcome)),
+    }
+}
+
+async fn ask<K: Clone, C: Call>(
+    round: &Round<'_>,
+    keys: &[K],
+    item: fn(K) -> C,
+) -> Vec<(K, Reading<C::Output>)> {
+    let outcomes = round.call(&keys.iter().cloned().map(item).collect_vec()).await;
+    keys.iter().cloned().zip(outcomes.into_iter().map(|one| one.map_err(Gap::from))).collect()
+}
+
+fn fill<K: Clone + Eq + Hash, V>(
+    table: &mut Table<K, V>,
+    keys: &[K],
+    outcomes: impl IntoIterator<Item = Outcome<V>>,
+) {
+    table.extend(keys.iter().cloned().zip(outcomes.into_iter().map(|one| one.map_err(Gap::from))));
+}
