@@ -106,7 +106,7 @@ pub fn check_with(code: i16, message: &Option<StrBytes>) -> Outcome<()> {
 
 impl From<Failure> for Gap {
     fn from(failure: Failure) -> Self {
-        match failure.broker {
+        match failure.broker.filter(|_| failure.stage != Stage::Unsent) {
             _ if failure.is_forbidden() => Self::Forbidden(failure.text),
             Some(broker) => Self::unknown(format_args!("broker {broker}: {}", failure.text)),
             None => Self::Unknown(failure.text),
