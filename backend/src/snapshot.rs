@@ -4,24 +4,26 @@
 use std::{
     sync::{
         Arc,
-        atomic::{AtomicBool, Ordering},
+        atomic::{AtomicU64, Ordering},
     },
     time::Duration,
 };
 
+use futures::FutureExt;
 use tokio::{
-    sync::{Notify, broadcast, watch},
+    sync::{Notify, watch},
     time::{Instant, sleep, timeout},
 };
 use weir_shared::{
     api::Event,
-    facts::{Facts, Gap, Reading},
+    facts::{Facts, Gap, Reading, Table},
     ids::{BrokerId, Timestamp},
     kafka::LogDirs,
-    views::Survey,
+    memory::origins_seen,
+    views::{Speedometer, Survey},
 };
 
-use crate::{clock, cluster::Cluster};
+use crate::{clock, cluster::Cluster, engine::Engine};
 
 const WATCHED_PAUSE: Duration = Duration::from_secs(2);
 const IDLE_PAUSE: Duration = Duration::from_secs(25);
@@ -30,10 +32,12 @@ const PAUSE_PER_REFRESH: u32 = 9;
 /// Sizes are dear to list, and change slowly unless something moves.
 const SIZES_LIFETIME: Duration = Duration::from_secs(30);
 
+const CATCH_UP: Duration = Duration::from_secs(1);
+
 pub struct Snapshot {
     pub survey: Survey,
     pub read_at: Timestamp,
-    sizes: Vec<(BrokerId, LogDirs)>,
+    sizes: Vec<(BrokerId, Arc<LogDirs>)>,
     sizes_read: Instant,
 }
 
@@ -51,6 +55,8 @@ pub struct State {
     pub latest: Option<Arc<Snapshot>>,
     /// Why the last refresh failed. `latest` is then stale.
     pub failure: Option<Gap>,
+    /// The value of `outdatings` when the last refresh began.
+    covers: u64,
 }
 
 impl State {
@@ -64,7 +70,8 @@ pub struct SnapshotCell {
     state: watch::Sender<State>,
     looked_at: Notify,
     changed: Notify,
-    sizes_outdated: AtomicBool,
+    /// Counts the times that the snapshot became too old to be served without a short wait.
+    outdatings: AtomicU64,
 }
 
 impl SnapshotCell {
@@ -72,10 +79,13 @@ impl SnapshotCell {
         self.state.borrow().clone()
     }
 
-    /// The latest snapshot. Waits only for the very first refresh.
+    /// The latest snapshot. Waits for the very first refresh and, briefly, for one that follows a
+    /// run or a time with no viewer.
     pub async fn latest(&self) -> Reading<Arc<Snapshot>> {
         self.note_viewer();
         let mut state = self.state.subscribe();
+        let wanted = self.outdatings.load(Ordering::Relaxed);
+        let _ = timeout(CATCH_UP, state.wait_for(|state| state.covers >= wanted)).await;
         let state = state.wait_for(State::is_ready).await.map_err(Gap::unknown)?;
         state.latest.clone().ok_or_else(|| state.failure.clone().unwrap_or(Gap::NotRead))
     }
@@ -87,19 +97,33 @@ impl SnapshotCell {
 
     /// Asks for a refresh at once, because Weir has changed the cluster.
     pub fn outdate(&self) {
-        self.sizes_outdated.store(true, Ordering::Relaxed);
+        self.outdatings.fetch_add(1, Ordering::Relaxed);
         self.changed.notify_one();
     }
 }
 
-pub async fn keep_fresh(cluster: Arc<Cluster>, events: broadcast::Sender<Event>) {
+pub async fn keep_fresh(engine: Arc<Engine>, cluster: Arc<Cluster>) {
     let cell = &cluster.snapshot;
+    let mut speedometer = Speedometer::default();
+    let mut earlier_topics = Table::default();
     loop {
         let started = Instant::now();
         let before = cell.state();
-        let state = match refresh(&cluster, before.latest.as_deref()).await {
-            Ok(snapshot) => State { latest: Some(Arc::new(snapshot)), failure: None },
-            Err(gap) => State { latest: before.latest, failure: Some(gap) },
+        let covers = cell.outdatings.load(Ordering::Relaxed);
+        let previous = before.latest.as_deref().filter(|_| before.covers == covers);
+        let state = match refresh(&cluster, previous).await {
+            Ok((mut snapshot, facts)) => {
+                speedometer.measure(&mut snapshot.survey, snapshot.read_at);
+                let origins = origins_seen(&earlier_topics, &facts);
+                if let Err(error) =
+                    engine.store.note_origins(&snapshot.survey.cluster_id, origins).await
+                {
+                    tracing::error!("the store failed: {error}");
+                }
+                earlier_topics = facts.topics;
+                State { latest: Some(Arc::new(snapshot)), failure: None, covers }
+            }
+            Err(gap) => State { latest: before.latest, failure: Some(gap), covers },
         };
         match (&before.failure, &state.failure) {
             (None, Some(gap)) => tracing::warn!(cluster = %cluster.name, "{gap}; retrying"),
@@ -108,12 +132,13 @@ pub async fn keep_fresh(cluster: Arc<Cluster>, events: broadcast::Sender<Event>)
         }
         let failed = state.failure.is_some();
         cell.state.send_replace(state);
-        let watched = events.send(Event::Cluster(cluster.status())).is_ok();
+        let watched = engine.events.send(Event::Cluster(cluster.status())).is_ok();
 
         let share = if failed { Duration::ZERO } else { started.elapsed() * PAUSE_PER_REFRESH };
         let pause = async {
             sleep(share.clamp(WATCHED_PAUSE, IDLE_PAUSE)).await;
-            if !watched && !failed {
+            if !watched && !failed && cell.looked_at.notified().now_or_never().is_none() {
+                cell.outdatings.fetch_add(1, Ordering::Relaxed);
                 let _ = timeout(IDLE_PAUSE.saturating_sub(share), cell.looked_at.notified()).await;
             }
         };
@@ -124,11 +149,11 @@ pub async fn keep_fresh(cluster: Arc<Cluster>, events: broadcast::Sender<Event>)
     }
 }
 
-async fn refresh(cluster: &Cluster, previous: Option<&Snapshot>) -> Reading<Snapshot> {
-    let outdated = cluster.snapshot.sizes_outdated.swap(false, Ordering::Relaxed);
+async fn refresh(cluster: &Cluster, previous: Option<&Snapshot>) -> Reading<(Snapshot, Facts)> {
     let reusable = previous.filter(|previous| {
-        let quiet = previous.survey.moves.rows.is_empty();
-        quiet && !outdated && previous.sizes_read.elapsed() < SIZES_LIFETIME
+        let quiet =
+            previous.survey.moves.rows.is_empty() && previous.survey.disk_moves.rows.is_empty();
+        quiet && previous.sizes_read.elapsed() < SIZES_LIFETIME
     });
     let read_at = clock::now();
     let mut facts = reusable.map(Snapshot::sizes).unwrap_or_default();
@@ -138,5 +163,6 @@ async fn refresh(cluster: &Cluster, previous: Option<&Snapshot>) -> Reading<Snap
         .iter()
         .filter_map(|broker| Some((broker.id, facts.log_dirs.peek(&broker.id)?.clone())));
     let sizes_read = reusable.map_or_else(Instant::now, |previous| previous.sizes_read);
-    Ok(Snapshot { sizes: sizes.collect(), sizes_read, survey, read_at })
+    let sizes = sizes.collect();
+    Ok((Snapshot { sizes, sizes_read, survey, read_at }, facts))
 }

@@ -5,7 +5,7 @@
 //! | `GET /session` | | [`Session`] |
 //! | `GET /events` | | a stream of [`Event`] |
 //! | `GET /clusters/{cluster}` | | [`Overview`](crate::views::Overview) |
-//! | `GET /clusters/{cluster}/topics`, `groups`, `moves`, `runs` | [`ListQuery`] | a [`Page`] of rows |
+//! | `GET /clusters/{cluster}/topics`, `groups`, `moves`, `disk-moves`, `runs` | [`ListQuery`] | a [`Page`] of rows |
 //! | `GET /clusters/{cluster}/topics/{name}` | | [`TopicDetail`](crate::views::TopicDetail) |
 //! | `GET /clusters/{cluster}/groups/{name}` | | [`GroupDetail`](crate::views::GroupDetail) |
 //! | `POST /clusters/{cluster}/describe-groups` | [`Groups`](crate::input::Groups) | a [`Page`] of `GroupDetail` |

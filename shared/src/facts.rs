@@ -17,12 +17,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ids::{BrokerId, GroupId, Offset, TopicName, TopicPartition},
+    ids::{BrokerId, GroupId, Offset, RunId, TopicName, TopicPartition},
     kafka::{
         Cluster, Commits, Group, GroupList, Log, LogDirs, Mark, Moves, Partition, Position, Reply,
         Resource, Settings, Topic, TopicSpec,
     },
+    memory::Memory,
     readers::Readers,
+    run::Run,
 };
 
 /// One table for each kind of question. `None` as a value means that the thing does not exist.
@@ -41,9 +43,15 @@ pub struct Facts {
     pub commits: Table<GroupId, Commits>,
     /// Every reassignment that adds or removes a replica.
     pub moves: Table<(), Moves>,
-    pub log_dirs: Table<BrokerId, LogDirs>,
+    pub log_dirs: Table<BrokerId, Arc<LogDirs>>,
     /// What the controller says to a create that is only validated.
     pub create_trials: Table<TopicSpec, Reply>,
+    /// Where a log ends a moment later, which shows whether it is being written.
+    pub later_ends: Table<TopicPartition, Offset>,
+    /// From Weir's store.
+    pub memory: Table<(), Memory>,
+    /// From Weir's store: this cluster's runs. A rule stands for the run that it yielded.
+    pub runs: Table<RunId, Option<Run>>,
     readers: OnceLock<Readers>,
 }
 
@@ -87,6 +95,15 @@ impl Facts {
 
     pub fn moves(&self) -> Reading<&Moves> {
         self.moves.get(&())
+    }
+
+    pub fn memory(&self) -> Reading<&Memory> {
+        self.memory.get(&())
+    }
+
+    /// A setting's value, only if it is set on `resource` itself.
+    pub fn own_setting(&self, resource: &Resource, key: &str) -> Reading<Option<&str>> {
+        Ok(self.settings.get(resource)?.own(resource, key))
     }
 
     pub fn group_list(&self) -> Reading<&GroupList> {

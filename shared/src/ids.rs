@@ -75,6 +75,11 @@ impl Offset {
 }
 
 impl Timestamp {
+    /// Stops at 1970: Kafka reads an earlier time as one of its markers.
+    pub fn minus_millis(self, millis: u64) -> Self {
+        Self(self.0.saturating_sub_unsigned(millis).max(0))
+    }
+
     pub fn plus_seconds(self, seconds: i64) -> Self {
         Self(self.0.saturating_add(seconds.saturating_mul(1000)))
     }

@@ -1,13 +1,13 @@
 //! What people type, in a form or on a command line, and how it is checked.
 
-use std::{collections::BTreeSet, str::FromStr};
+use std::{collections::BTreeSet, fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
     api::Problem,
     facts::{Facts, Gap},
-    ids::{GroupId, Offset, PartitionId, TopicName},
+    ids::{GroupId, Offset, PartitionId, Timestamp, TopicName},
 };
 
 /// Bad input. Nothing was changed because of it.
@@ -79,7 +79,22 @@ pub enum Groups {
     Named(BTreeSet<GroupId>),
 }
 
+impl fmt::Display for Groups {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::All => f.write_str("all groups"),
+            Self::Named(ids) => f.write_str(&crate::text::list(ids)),
+        }
+    }
+}
+
 impl Groups {
+    /// The groups meant. Fails where some may be missing: a change must not pass them over.
+    pub fn resolve_all<'a>(&'a self, facts: &'a Facts) -> Result<Vec<&'a GroupId>, Problem> {
+        let (groups, gap) = self.resolve(facts)?;
+        gap.map_or(Ok(groups), |gap| Err(gap.into()))
+    }
+
     /// The groups meant and, for all of them, why some may be missing.
     pub fn resolve<'a>(
         &'a self,
@@ -106,6 +121,25 @@ pub fn check_group_id(id: &GroupId) -> Result<(), Invalid> {
         1..=32_767 => Ok(()),
         _ => Err(Invalid::new("group", "a name has 1 to 32,767 bytes")),
     }
+}
+
+pub fn check_time(time: Timestamp) -> Result<(), Invalid> {
+    if time.0 < 0 { Err(Invalid::new("time", "is before 1970")) } else { Ok(()) }
+}
+
+/// A length of time in seconds, from one second to a week.
+pub fn check_deadline(seconds: u64) -> Result<(), Invalid> {
+    match seconds {
+        1..=604_800 => Ok(()),
+        _ => Err(Invalid::new("deadline", "must be from one second to seven days")),
+    }
+}
+
+pub fn check_topic_names(names: &BTreeSet<TopicName>) -> Result<(), Invalid> {
+    if names.is_empty() {
+        return Err(Invalid::new("topics", "choose at least one"));
+    }
+    names.iter().try_for_each(|name| check_topic_name(name))
 }
 
 pub fn check_topic_name(name: &str) -> Result<(), Invalid> {

@@ -60,6 +60,15 @@ pub enum Risk {
     Unthrottled,
 }
 
+impl Level {
+    pub fn risk(self) -> Option<Risk> {
+        match self {
+            Self::Risk(risk) => Some(risk),
+            Self::Refusal | Self::Warning => None,
+        }
+    }
+}
+
 impl Risk {
     /// What a person agrees to by accepting it.
     pub fn consent(self) -> &'static str {
@@ -157,12 +166,10 @@ impl Digest {
         totals.into_iter().map(digest).collect()
     }
 
-    /// How much it concerns, such as `1,204 records in 3 partitions`.
+    /// How much it concerns, such as `1,204 records` or `3 items`.
     pub fn extent(&self) -> Option<String> {
         match self.records {
-            Some(records) => {
-                Some(format!("{} in {}", count(records, "record"), count(self.items, "partition")))
-            }
+            Some(records) => Some(count(records, "record")),
             None => (self.items > 1).then(|| count(self.items, "item")),
         }
     }

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     ids::{
-        Actor, BrokerId, ClusterId, ClusterName, GroupId, Offset, PlanId, Timestamp, TopicName,
-        TopicPartition,
+        Actor, BrokerId, ClusterId, ClusterName, GroupId, Offset, PlanId, Timestamp, TopicId,
+        TopicName, TopicPartition,
     },
-    kafka::{Commit, Log, Move, Resource},
+    kafka::{Commit, GroupKind, Log, LogDirs, Move, Partition, Resource, TopicSpec},
     note::{Digest, Level, Note, Risk},
     ops::{Operation, Request, Wording},
     readers::Reader,
@@ -38,12 +38,46 @@ pub struct Plan {
     /// Warnings about the plan as a whole.
     pub notes: Vec<Note>,
     pub items: Vec<Item>,
+    /// For a plan that moves replicas: what each broker holds beforehand.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub brokers: Vec<BrokerLoad>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BrokerLoad {
+    pub id: BrokerId,
+    pub replicas: u64,
+    pub bytes: u64,
 }
 
 impl Plan {
     /// The items that change something when these risks are accepted.
     pub fn changes<'a>(&'a self, accepted: &'a [Risk]) -> impl Iterator<Item = &'a Item> {
-        self.items.iter().filter(|item| item.blocker(accepted).is_none() && item.is_change())
+        // What a rule changes is known only once its wait is over.
+        let is_rule = self.request.longest_wait().is_some();
+        self.items
+            .iter()
+            .filter(move |item| item.blocker(accepted).is_none() && (is_rule || item.is_change()))
+    }
+
+    /// What each of `brokers` holds once the moves have ended, when these risks are accepted.
+    pub fn loads_after(&self, accepted: &[Risk]) -> Vec<BrokerLoad> {
+        let mut loads = self.brokers.clone();
+        for item in self.changes(accepted) {
+            let (Some(moving), bytes) = (item.movement(), item.bytes.unwrap_or(0)) else {
+                continue;
+            };
+            for load in &mut loads {
+                if moving.adding.contains(&load.id) {
+                    (load.replicas, load.bytes) =
+                        (load.replicas + 1, load.bytes.saturating_add(bytes));
+                } else if moving.removing.contains(&load.id) {
+                    load.replicas = load.replicas.saturating_sub(1);
+                    load.bytes = load.bytes.saturating_sub(bytes);
+                }
+            }
+        }
+        loads
     }
 
     /// The review's first sentence and its button, when these risks are accepted.
@@ -60,6 +94,11 @@ impl Plan {
             "Nothing will change: everything is already as asked."
         };
         Wording { summary: summary.into(), act: "Nothing to apply".into() }
+    }
+
+    /// The warnings that the result repeats, since they say what stays behind.
+    pub fn lasting_notes(&self) -> impl Iterator<Item = &Note> {
+        self.notes.iter().filter(|note| note.code == "throttle-left")
     }
 
     /// Every note, merged by what it says, gravest first.
@@ -90,6 +129,12 @@ pub struct Item {
     pub before: Option<Value>,
     /// Absent where the item is refused.
     pub after: Option<Value>,
+    /// Tells the topic that was reviewed from a later namesake.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub topic_id: Option<TopicId>,
+    /// The size of one copy of a partition that moves.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bytes: Option<u64>,
     /// The partition's log when the plan was made, for the offset ruler.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub log: Option<Log>,
@@ -102,7 +147,16 @@ pub struct Item {
 
 impl Item {
     pub fn new(subject: Subject) -> Self {
-        Self { subject, before: None, after: None, log: None, readers: vec![], notes: vec![] }
+        Self {
+            subject,
+            before: None,
+            after: None,
+            topic_id: None,
+            bytes: None,
+            log: None,
+            readers: vec![],
+            notes: vec![],
+        }
     }
 
     /// The gravest note that keeps this item from running.
@@ -133,6 +187,22 @@ impl Item {
         self.span().map_or(0, |(before, after)| after.distance_to(before))
     }
 
+    /// For an item that gives a partition other replicas: those that arrive and those that leave.
+    pub fn movement(&self) -> Option<Move> {
+        let Some(Value::Replicas(after)) = &self.after else { return None };
+        match self.before.as_ref()? {
+            Value::Replicas(before) => Some(Move::between(before, after)),
+            Value::Moving(before) => Some(Move::between(&before.replicas, after)),
+            _ => None,
+        }
+    }
+
+    /// The bytes that the item has brokers copy, where its size is known.
+    pub fn bytes_to_copy(&self) -> Option<u64> {
+        let copies = self.movement().map_or(1, |moving| moving.adding.len() as u64);
+        Some(self.bytes?.saturating_mul(copies))
+    }
+
     fn span(&self) -> Option<(Offset, Offset)> {
         let (log, (before, after)) = (self.log?, self.offsets());
         Some((log.clamp(before?), log.clamp(after?)))
@@ -152,6 +222,12 @@ pub enum Subject {
     },
     /// The brokers that hold a partition.
     Replicas(TopicPartition),
+    /// The log directory that holds one replica.
+    Dir {
+        partition: TopicPartition,
+        broker: BrokerId,
+    },
+    Leader(TopicPartition),
     Setting {
         resource: Resource,
         key: String,
@@ -174,6 +250,8 @@ impl fmt::Display for Subject {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Log(partition) | Self::Replicas(partition) => partition.fmt(f),
+            Self::Dir { partition, broker } => write!(f, "{partition} on broker {broker}"),
+            Self::Leader(partition) => write!(f, "leader of {partition}"),
             Self::Commit { group, partition } => write!(f, "{group} on {partition}"),
             Self::Setting { resource, key } => write!(f, "{key} on {resource}"),
             Self::Topic(name) => write!(f, "topic {name}"),
@@ -192,7 +270,19 @@ pub enum Value {
     Commit(Commit),
     Replicas(Vec<BrokerId>),
     Moving(Move),
+    Dir(String),
+    MovingDir {
+        from: String,
+        to: String,
+    },
+    Leader(BrokerId),
     Setting(String),
+    /// A setting's value while the run lasts. It then returns to what it was.
+    Temporarily(String),
+    Topic(TopicSpec),
+    /// A topic just created, and so empty.
+    NewTopic(TopicSpec),
+    Group(GroupKind),
 }
 
 impl Value {
@@ -205,6 +295,30 @@ impl Value {
 
     pub fn commit(commit: Option<&Commit>) -> Self {
         commit.cloned().map_or(Self::Absent, Self::Commit)
+    }
+
+    pub fn placement(partition: &Partition, moving: Option<&Move>) -> Self {
+        moving.cloned().map_or_else(|| Self::Replicas(partition.replicas.clone()), Self::Moving)
+    }
+
+    /// The replicas that a partition has, or is moving to.
+    pub fn destination(&self) -> Option<Vec<BrokerId>> {
+        match self {
+            Self::Replicas(replicas) => Some(replicas.clone()),
+            Self::Moving(moving) => Some(moving.target()),
+            _ => None,
+        }
+    }
+
+    /// Where a broker keeps its replica of a partition.
+    pub fn dir(dirs: &LogDirs, at: &TopicPartition) -> Self {
+        match (dirs.replicas.get(at), dirs.arriving.get(at)) {
+            (Some(now), Some(next)) => {
+                Self::MovingDir { from: now.dir.to_string(), to: next.dir.to_string() }
+            }
+            (Some(now), None) => Self::Dir(now.dir.to_string()),
+            (None, _) => Self::Absent,
+        }
     }
 
     pub fn setting(value: Option<&str>) -> Self {
@@ -222,7 +336,13 @@ impl fmt::Display for Value {
                 let (origin, target) = (moving.origin(), moving.target());
                 write!(f, "{} moving to {}", text::replicas(&origin), text::replicas(&target))
             }
-            Self::Setting(value) => f.write_str(value),
+            Self::Setting(value) | Self::Dir(value) => f.write_str(value),
+            Self::MovingDir { from, to } => write!(f, "{from} moving to {to}"),
+            Self::Leader(broker) => write!(f, "broker {broker}"),
+            Self::Temporarily(value) => write!(f, "{value}, then as before"),
+            Self::Topic(spec) => spec.fmt(f),
+            Self::NewTopic(spec) => write!(f, "new: {spec}"),
+            Self::Group(kind) => write!(f, "{kind} group"),
         }
     }
 }

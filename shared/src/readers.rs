@@ -59,6 +59,16 @@ impl Readers {
         self.by_partition.get(partition).map_or(&[], Vec::as_slice)
     }
 
+    /// The groups that have not read all that lies before `cut`.
+    pub fn behind(
+        &self,
+        at: &TopicPartition,
+        log: Log,
+        cut: Offset,
+    ) -> impl Iterator<Item = &Reader> {
+        self.on(at).iter().filter(move |reader| reader.unread(log, cut) > 0)
+    }
+
     fn add(&mut self, facts: &Facts, id: &GroupId, may_have_members: bool) -> Reading<()> {
         let commits = facts.commits.get(id);
         let group = if may_have_members { facts.group(id)? } else { None };

@@ -7,7 +7,7 @@ use crate::{
     ids::{Actor, ClusterName, PlanId, RunId, Timestamp},
     note::{Note, Risk},
     ops::Request,
-    plan::{Plan, Subject, Value},
+    plan::{Item, Plan, Subject, Value},
     text::number,
 };
 
@@ -26,6 +26,8 @@ pub struct Run {
     pub notes: Vec<Note>,
     /// What the request asked for but the plan could not cover.
     pub leftover: Option<Leftover>,
+    /// For a rule, such as a reset that waits for an empty group: the plan that it yielded.
+    pub child: Option<PlanId>,
     /// One for each of the plan's items, in the same order.
     pub results: Vec<ItemResult>,
     pub plan: Plan,
@@ -48,6 +50,23 @@ pub struct RunRow {
 }
 
 impl Run {
+    /// The items that the run really changed.
+    pub fn changed(&self) -> impl Iterator<Item = &Item> {
+        let items = self.plan.items.iter().zip(&self.results);
+        items.filter(|(_, result)| result.outcome == Outcome::Verified).map(|(item, _)| item)
+    }
+
+    /// Whether an undo has anything to put back. Deleted records and topics are gone for good.
+    pub fn can_be_undone(&self) -> bool {
+        let can_return = |item: &Item| {
+            matches!(
+                item.subject,
+                Subject::Commit { .. } | Subject::Replicas(_) | Subject::Dir { .. }
+            )
+        };
+        self.state == RunState::Finished && self.changed().any(can_return)
+    }
+
     pub fn row(&self) -> RunRow {
         RunRow {
             id: self.id.clone(),
@@ -82,7 +101,7 @@ impl Run {
 #[strum(serialize_all = "kebab-case")]
 pub enum RunState {
     Running,
-    /// For Kafka to do its part.
+    /// For Kafka to do its part, or for a group to empty.
     Waiting,
     /// Putting back what the run changed along the way.
     Compensating,

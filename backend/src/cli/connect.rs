@@ -35,6 +35,9 @@ pub struct Target {
     /// Topics whose records are never deleted [default: Schema Registry's and Connect's]
     #[arg(long, global = true, value_name = "PATTERN,…", value_delimiter = ',')]
     protected_topics: Option<Vec<String>>,
+    /// Topics that another tool, such as Strimzi or Terraform, manages
+    #[arg(long, global = true, value_name = "PATTERN,…", value_delimiter = ',')]
+    managed_topics: Vec<String>,
 }
 
 impl Target {
@@ -46,6 +49,7 @@ impl Target {
             ("--bootstrap-server", self.bootstrap_server.is_some()),
             ("--command-config", self.command_config.is_some()),
             ("--protected-topics", self.protected_topics.is_some()),
+            ("--managed-topics", !self.managed_topics.is_empty()),
         ];
         if let Some((flag, _)) = local_flags.iter().find(|(_, given)| *given) {
             return Err(Invalid::new(flag, "does not go with --console, which has its own").into());
@@ -65,9 +69,10 @@ impl Target {
             }
             None => bootstrap.map(|_| ConnectionSettings::new(bootstrap, None)).transpose()?,
         };
-        let policy = self.protected_topics.as_ref().map_or_else(Policy::default, |patterns| {
-            Policy { protected: patterns.iter().map(|pattern| pattern.trim().into()).collect() }
-        });
+        let trimmed =
+            |patterns: &Vec<String>| patterns.iter().map(|one| one.trim().into()).collect();
+        let protected = self.protected_topics.as_ref().map_or(Policy::default().protected, trimmed);
+        let policy = Policy { protected, managed: trimmed(&self.managed_topics) };
         let cluster = connection.map(|to| Cluster::new("default".into(), to, read_only, policy));
         let store = Store::open(&self.data_dir()?).await;
         let store =

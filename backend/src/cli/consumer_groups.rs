@@ -88,7 +88,7 @@ impl Args {
         };
         let yes = self.execute || self.consent.yes;
         let consent = Consent { yes, dry_run: !yes, ..self.consent };
-        session.change(ResetOffsets { groups, scope, to }, &consent).await
+        session.change(ResetOffsets { groups, scope, to, when_empty: None }, &consent).await
     }
 }
 

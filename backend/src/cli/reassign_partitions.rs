@@ -1,7 +1,7 @@
 //! `weir reassign-partitions`.
 
 use clap::ArgGroup;
-use weir_shared::{api::Page, ops::cancel_all::CancelAll, text, views::MoveRow};
+use weir_shared::{api::Page, ops::cancel_moves::CancelAll, text, views::MoveRow};
 
 use super::{Exit, Session, change::Consent, output::cell};
 use crate::error::Result;
@@ -44,8 +44,8 @@ async fn list(Session { client, out }: &Session) -> Result<Exit> {
             text::replicas(&row.replicas),
             text::replicas(&row.adding),
             text::replicas(&row.removing),
-            cell(row.bytes_copied.map(text::bytes)),
-            cell(row.bytes_to_copy.map(text::bytes)),
+            cell(row.progress.bytes_copied.map(text::bytes)),
+            cell(row.progress.bytes_to_copy.map(text::bytes)),
             down.unwrap_or_default(),
         ]
     };

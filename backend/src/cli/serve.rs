@@ -54,8 +54,8 @@ impl Args {
         let mut signals = StopSignals::listen()?;
         tracing_subscriber::fmt().with_writer(io::stderr).init();
         for cluster in &engine.clusters {
-            tokio::spawn(snapshot::keep_fresh(cluster.clone(), engine.events.clone()));
-            tokio::spawn(engine.clone().keep_recovering(cluster.clone()));
+            tokio::spawn(snapshot::keep_fresh(engine.clone(), cluster.clone()));
+            tokio::spawn(engine.clone().attend_to(cluster.clone()));
         }
 
         let (token, link) = self.admission(address);

@@ -7,6 +7,7 @@ use weir_shared::{
     api::{PlanStatus, Problem, ProblemCode},
     ids::{Actor, PlanId, RunId},
     note::{Level, Risk},
+    ops::Operation,
     plan::{Item, Plan},
     run::{ItemResult, Outcome, Run, RunState, Tally},
     steps::{Action, Step},
@@ -80,15 +81,21 @@ fn locked(Conflict { lock, holder, title, actor, orphaned, .. }: &Conflict) -> P
 
 /// A run in which all that is refused, or is a risk that was not accepted, is already skipped.
 fn new_run(plan: Plan, steps: &[Step], accepted_risks: Vec<Risk>, actor: Actor) -> StoredRun {
-    let result = |item: &Item| {
+    let mut has_work = vec![plan.request.longest_wait().is_some(); plan.items.len()];
+    steps.iter().for_each(|step| has_work[step.item] = true);
+    let result = |(item, has_work): (&Item, bool)| {
         let reason = item.blocker(&accepted_risks).map(|note| match note.level {
             Level::Risk(risk) => format!("the risk {risk} was not accepted"),
             Level::Refusal | Level::Warning => note.message.clone(),
         });
-        let outcome = if reason.is_some() { Outcome::Skipped } else { Outcome::Pending };
-        ItemResult { subject: item.subject.clone(), outcome, reason, found: None }
+        let (outcome, found) = match (&reason, has_work) {
+            (Some(_), _) => (Outcome::Skipped, None),
+            (None, true) => (Outcome::Pending, None),
+            (None, false) => (Outcome::Unchanged, item.before.clone()),
+        };
+        ItemResult { subject: item.subject.clone(), outcome, reason, found }
     };
-    let results = plan.items.iter().map(result).collect_vec();
+    let results = plan.items.iter().zip(has_work).map(result).collect_vec();
     let progress = |step: &Step| StepProgress { outcome: results[step.item].outcome, sent: false };
     let progress = steps.iter().map(progress).collect();
     let mut run = Run {
@@ -100,8 +107,9 @@ fn new_run(plan: Plan, steps: &[Step], accepted_risks: Vec<Risk>, actor: Actor) 
         started_at: clock::now(),
         finished_at: None,
         accepted_risks,
-        notes: vec![],
+        notes: plan.lasting_notes().cloned().collect(),
         leftover: None,
+        child: None,
         results,
         plan,
     };

@@ -5,14 +5,13 @@ use std::{sync::Arc, time::Duration};
 use itertools::Itertools;
 use tokio::{sync::watch, time::sleep};
 use weir_shared::{
-    api::Event,
-    facts::{Facts, Gap},
+    facts::{Facts, Gap, Reading},
     ids::RunId,
     note::Note,
     ops::Operation,
     plan::Value,
     run::{Outcome, Run, RunState},
-    steps::{Halt, Step, When},
+    steps::{Action, Halt, Step, When},
 };
 
 use super::Engine;
@@ -49,7 +48,7 @@ impl Execution {
     pub fn spawn(self) -> RunId {
         let (engine, id) = (self.engine.clone(), self.stored.run.id.clone());
         engine.active().insert(id.clone(), self.published.subscribe());
-        let _ = engine.events.send(Event::Run(id.clone()));
+        engine.announce(&id);
         engine.tasks.spawn(self.carry_out());
         id
     }
@@ -58,9 +57,12 @@ impl Execution {
         for stage in self.steps.iter().map(|step| step.stage).sorted().dedup() {
             self.run_stage(stage).await;
         }
-        if self.is_unsettled() {
-            // The process is stopping while Kafka is away. The next owner takes it from here.
-            return self.report(RunState::Compensating).await;
+        if let Some(seconds) = self.stored.run.plan.request.longest_wait() {
+            self.await_rule(seconds).await;
+        }
+        if self.is_pending() {
+            // The process is stopping, and the next owner takes it from here.
+            return;
         }
         let plan = &self.stored.run.plan;
         let leftover = self.cluster.observe(|facts| plan.request.leftover(plan, facts)).await;
@@ -76,7 +78,10 @@ impl Execution {
         self.cluster.snapshot.outdate();
         self.stored.run.state = RunState::Finished;
         self.stored.run.take_stock();
-        let mut saved = self.engine.store.save_run(&self.stored).await;
+        let steps = self.steps.iter().zip(&self.stored.progress);
+        let verified = steps.filter(|(_, progress)| progress.outcome == Outcome::Verified);
+        let memos = verified.filter_map(|(step, _)| step.action.memo(true)).collect_vec();
+        let mut saved = self.engine.store.save_run(&self.stored, &memos).await;
         if let Err(error) = &saved {
             let message = format!("The result could not be stored at first ({error}).");
             tracing::error!(run = %self.stored.run.id, "{message}");
@@ -85,7 +90,7 @@ impl Execution {
         self.publish();
         while saved.is_err() && !self.engine.stopping.is_cancelled() {
             sleep(RETRY).await;
-            saved = self.engine.store.save_run(&self.stored).await;
+            saved = self.engine.store.save_run(&self.stored, &memos).await;
         }
         self.engine.active().remove(&self.stored.run.id);
     }
@@ -96,14 +101,14 @@ impl Execution {
         self.stored.run.take_stock();
         if **self.published.borrow() != self.stored.run {
             // Only a report: what recovery needs is in the journal already.
-            let _ = self.engine.store.save_run(&self.stored).await;
+            let _ = self.engine.store.save_run(&self.stored, &[]).await;
             self.publish();
         }
     }
 
     fn publish(&self) {
         self.published.send_replace(Arc::new(self.stored.run.clone()));
-        let _ = self.engine.events.send(Event::Run(self.stored.run.id.clone()));
+        self.engine.announce(&self.stored.run.id);
     }
 
     /// Evaluates `view` for each of `steps` on one live read of the plan's own cluster.
@@ -112,12 +117,8 @@ impl Execution {
         steps: &[usize],
         view: impl Fn(&Step, &Facts) -> Result<T, Halt>,
     ) -> Vec<Result<T, Halt>> {
-        let same_cluster = |facts: &Facts| match &facts.cluster()?.id {
-            id if *id == self.stored.run.plan.cluster_id => Ok(()),
-            id => Err(Gap::unknown(format!("another cluster ({id}) now answers at this address"))),
-        };
         let view_all = |facts: &Facts| {
-            let same_cluster = same_cluster(facts);
+            let same_cluster = self.is_same_cluster(facts);
             let view_one = |step: &usize| {
                 let seen = view(&self.steps[*step], facts);
                 same_cluster.clone().map_err(Halt::from).and(seen)
@@ -125,6 +126,13 @@ impl Execution {
             steps.iter().map(view_one).collect()
         };
         if steps.is_empty() { vec![] } else { self.cluster.observe(view_all).await }
+    }
+
+    pub fn is_same_cluster(&self, facts: &Facts) -> Reading<()> {
+        match &facts.cluster()?.id {
+            id if *id == self.stored.run.plan.cluster_id => Ok(()),
+            id => Err(Gap::unknown(format!("another cluster ({id}) now answers at this address"))),
+        }
     }
 
     /// Why the run should begin nothing more, if so.
@@ -139,8 +147,8 @@ impl Execution {
         self.stored.progress[step].outcome == Outcome::Pending
     }
 
-    fn is_unsettled(&self) -> bool {
-        (0..self.steps.len()).any(|step| self.is_open(step))
+    pub fn is_pending(&self) -> bool {
+        self.stored.run.results.iter().any(|result| result.outcome == Outcome::Pending)
     }
 
     /// The outcome of a step that is not called for, given how the run has gone so far.
@@ -152,6 +160,11 @@ impl Execution {
         let has_changed = |item: &usize| {
             self.steps_of_item[*item].iter().any(|step| progress(step).outcome == Outcome::Verified)
         };
+        let has_gone_wrong = |item: &usize| {
+            let mut steps = self.steps_of_item[*item].iter().filter(is_earlier);
+            steps.any(|step| progress(step).outcome > Outcome::Verified)
+                || self.stored.run.results[*item].outcome == Outcome::Skipped
+        };
         match &step.when {
             When::Finally => (!earlier.any(|step| step.sent)).then_some((Outcome::Unchanged, None)),
             _ if earlier.any(|step| step.outcome > Outcome::Verified) => {
@@ -161,7 +174,11 @@ impl Execution {
                 let reason = "left as it is, since the change that it follows did not happen";
                 Some((Outcome::Skipped, Some(reason.into())))
             }
-            When::InTurn | When::AfterAny(_) => None,
+            When::AfterAll(items) if items.iter().any(has_gone_wrong) => {
+                let reason = "not begun, since what had to come first did not happen";
+                Some((Outcome::Skipped, Some(reason.into())))
+            }
+            When::InTurn | When::AfterAny(_) | When::AfterAll(_) => None,
         }
     }
 
@@ -178,7 +195,11 @@ impl Execution {
         result.reason =
             [result.reason.take(), reason].into_iter().flatten().reduce(|a, b| a + "; " + &b);
         let outcomes = self.steps_of_item[item].iter().map(|step| progress[*step].outcome);
-        result.outcome = outcomes.max().unwrap_or(outcome);
+        result.outcome = match outcomes.clone().max().unwrap_or(outcome) {
+            // "Skipped" says that nothing was changed, so half done is a failure.
+            Outcome::Skipped if outcomes.clone().contains(&Outcome::Verified) => Outcome::Failed,
+            worst => worst,
+        };
     }
 
     pub fn is_compensation(&self, step: usize) -> bool {

@@ -37,7 +37,6 @@ pub fn judge(
     use Attempt::{Awaited, Sent};
     use Reply::{Accepted, Refused, Unsure};
     let end = |outcome, reason: String| Some(Judgement { outcome, reason: Some(reason) });
-    let plainly = |outcome| Some(Judgement { outcome, reason: None });
 
     let sight = match (seen, attempt) {
         (Ok(sight), _) => sight,
@@ -47,7 +46,7 @@ pub fn judge(
         (Err(halt), _) => return end(Outcome::Unknown, format!("not verified: {halt}")),
     };
     let needs_second_look = match (&sight.goal, attempt) {
-        (Goal::Reached, Sent(Accepted)) => false,
+        (Goal::Reached | Goal::ReachedIfOurs(_), Sent(Accepted)) => false,
         (_, Sent(Accepted)) => !timed_out,
         _ => waited < METADATA_LAG,
     };
@@ -55,12 +54,16 @@ pub fn judge(
         return None;
     }
     match (&sight.goal, attempt) {
-        (Goal::Reached, Awaited | Sent(Accepted)) => plainly(Outcome::Verified),
-        (Goal::Reached, Sent(Unsure(why))) => {
+        (Goal::Reached | Goal::ReachedIfOurs(_), Awaited | Sent(Accepted)) => {
+            Some(Judgement { outcome: Outcome::Verified, reason: sight.remark.clone() })
+        }
+        (Goal::Reached | Goal::ReachedIfOurs(_), Sent(Unsure(why))) => {
             end(Outcome::Verified, format!("a new read shows it, although {why}"))
         }
-        (Goal::Reached, Attempt::None | Sent(Refused(_))) => plainly(Outcome::Unchanged),
-        (Goal::Overtaken(how), _) => end(Outcome::Skipped, how.clone()),
+        (Goal::Reached, Attempt::None | Sent(Refused(_))) => {
+            Some(Judgement { outcome: Outcome::Unchanged, reason: None })
+        }
+        (Goal::Overtaken(how) | Goal::ReachedIfOurs(how), _) => end(Outcome::Skipped, how.clone()),
         (Goal::NotYet, Sent(Refused(why))) => end(Outcome::Failed, why.clone()),
         (Goal::NotYet, Attempt::None) => end(Outcome::Skipped, "it keeps changing".into()),
         (Goal::NotYet, _) if !timed_out => None,
@@ -83,7 +86,8 @@ mod tests {
     #[test]
     fn the_read_decides_and_a_time_out_is_unknown() {
         use Outcome::*;
-        let sight = |goal, provisional| Ok(Sight { found: Value::Absent, goal, provisional });
+        let sight =
+            |goal, provisional| Ok(Sight { found: Value::Absent, goal, provisional, remark: None });
         let (reached, not_yet) = (sight(Goal::Reached, false), sight(Goal::NotYet, false));
         let maybe_overtaken = sight(Goal::Overtaken("completed".into()), true);
         let unread = Err(Halt::Unread(Gap::unknown("down")));

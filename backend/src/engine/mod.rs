@@ -3,10 +3,13 @@
 //! The engine knows no operation. Planners and steps in `weir_shared` decide; this carries out.
 
 mod apply;
+mod duties;
 mod execution;
 mod judge;
+mod observe;
 mod plan;
 mod recover;
+mod rule;
 mod stage;
 
 use std::{
@@ -89,6 +92,11 @@ impl Engine {
         self.stopping.cancel();
         self.tasks.close();
         self.tasks.wait().await;
+    }
+
+    /// Tells pages that a run has changed.
+    fn announce(&self, run: &RunId) {
+        let _ = self.events.send(Event::Run(run.clone()));
     }
 
     fn active(&self) -> MutexGuard<'_, HashMap<RunId, watch::Receiver<Arc<Run>>>> {

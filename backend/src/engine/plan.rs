@@ -17,16 +17,17 @@ impl Engine {
         let now = clock::now();
         let context =
             Context { cluster: cluster.name.clone(), now, policy: cluster.policy.clone() };
-        let planned = cluster.observe(|facts| -> Result<_, Problem> {
-            let draft = request.plan(facts, &context)?;
+        let planned = self.observe(cluster, |facts| -> Result<_, Problem> {
+            let (cluster, draft) = (facts.cluster(), request.plan(facts, &context)?);
             if draft.items.len() > MAX_ITEMS {
                 let limit = count(MAX_ITEMS, "item");
                 let message = format!("A plan holds at most {limit}. Split the request.");
                 return Err(Problem::new(ProblemCode::TooLarge, message));
             }
-            Ok((facts.cluster()?.id.clone(), draft))
+            Ok((cluster?.id.clone(), draft))
         });
-        let (cluster_id, Draft { items, steps, notes, confirm_with }) = planned.await?;
+        let (cluster_id, Draft { items, steps, notes, confirm_with, brokers, .. }) =
+            planned.await?;
         let plan = Plan {
             id: new_id().into(),
             cluster: cluster.name.clone(),
@@ -39,6 +40,7 @@ impl Engine {
             confirm_with,
             notes,
             items,
+            brokers,
         };
         self.store.add_plan(&plan, &steps).await?;
         Ok(plan)

@@ -1,6 +1,6 @@
 //! Runs that their process left behind, and outcomes that Kafka had not yet shown.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use anyhow::Context;
 use itertools::Itertools;
@@ -14,9 +14,6 @@ use weir_shared::{
 
 use super::{Engine, execution::Execution};
 use crate::{clock, cluster::Cluster, error::Result, store::AuditEvent};
-
-const SWEEP_PAUSE: Duration = Duration::from_secs(5);
-const UNUSED_PLAN_LIFETIME: i64 = 24 * 3600;
 
 impl Engine {
     /// Adopts this cluster's orphaned runs, and reads again for recent unknown outcomes.
@@ -49,20 +46,6 @@ impl Engine {
         }
         let id = cluster.id().await?;
         Ok(orphans.into_iter().filter(|(on, _)| *on == id).map(|(_, orphan)| orphan.row).collect())
-    }
-
-    /// A server's standing duty, from its start on.
-    pub async fn keep_recovering(self: Arc<Self>, cluster: Arc<Cluster>) {
-        let actor = Actor::from("weir");
-        while !cluster.read_only && !self.stopping.is_cancelled() {
-            // While Kafka is away this fails, and the snapshot says so.
-            let _ = self.recover(&cluster, &actor).await;
-            let long_ago = clock::now().plus_seconds(-UNUSED_PLAN_LIFETIME);
-            if let Err(error) = self.store.drop_unused_plans(long_ago).await {
-                tracing::error!("the store failed: {error}");
-            }
-            tokio::time::sleep(SWEEP_PAUSE).await;
-        }
     }
 
     async fn adopt_orphans(
@@ -103,7 +86,10 @@ impl Execution {
         let seen = self.observe(&unknown, |step, facts| step.action.look(facts)).await;
         let mut settled = false;
         for (step, seen) in unknown.into_iter().zip(seen) {
-            if let Some(sight) = seen.ok().filter(|sight| sight.goal == Goal::Reached) {
+            if let Some(sight) = seen
+                .ok()
+                .filter(|sight| matches!(sight.goal, Goal::Reached | Goal::ReachedIfOurs(_)))
+            {
                 self.note_found(step, sight.found);
                 self.settle(step, Outcome::Verified, Some("a later read shows that it did".into()));
                 settled = true;

@@ -123,11 +123,11 @@ impl Execution {
         };
         if self.is_compensation(step) {
             // Sent even if it looks needless: what it undoes may not have reached this broker yet.
-            return match seen.and_then(|(_, write)| write) {
-                Ok(Some(write)) => Decision::Send(write),
-                Ok(None) => Decision::Watch(earlier_attempt()),
+            return match seen {
+                Ok((_, Ok(Some(write)))) => Decision::Send(write),
+                Err(Halt::Unread(_)) | Ok((_, Err(Halt::Unread(_)))) => Decision::Postpone,
                 Err(Halt::Stale(reason)) => Decision::End(Outcome::Skipped, Some(reason)),
-                Err(Halt::Unread(_)) => Decision::Postpone,
+                Ok(_) => Decision::Watch(earlier_attempt()),
             };
         }
         let expired = clock::now() > self.stored.run.plan.expires_at;
@@ -162,7 +162,9 @@ impl Execution {
         let compensating = steps.iter().all(|step| self.is_compensation(*step));
         self.stored.run.state =
             if compensating { RunState::Compensating } else { RunState::Running };
-        if let Err(error) = self.engine.store.journal(&self.stored, &writes).await {
+        let memos =
+            steps.iter().filter_map(|step| self.steps[*step].action.memo(false)).collect_vec();
+        if let Err(error) = self.engine.store.journal(&self.stored, &writes, &memos).await {
             let (owed, new): (Vec<_>, Vec<_>) =
                 izip!(steps, writes).partition(|(step, _)| self.is_compensation(*step));
             for (step, _) in new {

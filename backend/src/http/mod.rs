@@ -45,6 +45,7 @@ pub fn api(engine: Arc<Engine>) -> Router {
         .route("/clusters/{cluster}/groups/{name}", get(reads::group))
         .route("/clusters/{cluster}/describe-groups", post(reads::describe_groups))
         .route("/clusters/{cluster}/moves", get(reads::moves))
+        .route("/clusters/{cluster}/disk-moves", get(reads::disk_moves))
         .route("/clusters/{cluster}/runs", get(changes::cluster_runs))
         .route("/clusters/{cluster}/orphans", get(changes::orphans))
         .route("/clusters/{cluster}/recover", post(changes::recover))

@@ -10,7 +10,8 @@ use weir_shared::{
     input::{Groups, check_group_id, check_topic_name},
     readers::Readers,
     views::{
-        GroupDetail, GroupRow, Listed, MoveRow, Overview, Rows, Survey, TopicDetail, TopicRow,
+        DiskMoveRow, GroupDetail, GroupRow, Listed, MoveRow, Overview, Rows, Survey, TopicDetail,
+        TopicRow,
     },
 };
 
@@ -55,6 +56,13 @@ pub async fn groups(
 
 pub async fn moves(On(cluster): On, Query(query): Query<ListQuery>) -> Result<Json<Page<MoveRow>>> {
     list(&cluster, &query, |survey| &survey.moves, Rows::moves).await
+}
+
+pub async fn disk_moves(
+    On(cluster): On,
+    Query(query): Query<ListQuery>,
+) -> Result<Json<Page<DiskMoveRow>>> {
+    list(&cluster, &query, |survey| &survey.disk_moves, Rows::disk_moves).await
 }
 
 async fn list<T: Listed>(

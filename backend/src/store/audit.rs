@@ -15,6 +15,8 @@ pub enum AuditEvent {
     Aborted,
     Adopted,
     Finished,
+    /// Something else was seen to undo a finished run.
+    Noticed,
 }
 
 impl Store {

@@ -10,6 +10,7 @@ use weir_shared::{
 };
 
 use super::Store;
+use crate::clock;
 
 pub enum RunFilter<'a> {
     All,
@@ -95,6 +96,14 @@ impl Store {
         let query = sqlx::query_scalar(query).bind(&**cluster).bind(since.0);
         let ids: Vec<String> =
             query.bind(Verdict::Unknown.to_string()).fetch_all(&self.pool).await?;
+        Ok(ids.into_iter().map(RunId::from).collect())
+    }
+
+    /// The finished runs that are still watched for their aftermath.
+    pub async fn watched_runs(&self, cluster: &ClusterId) -> Result<Vec<RunId>> {
+        let query = "SELECT id FROM runs WHERE cluster_id = $1 AND watched_until >= $2";
+        let query = sqlx::query_scalar(query).bind(&**cluster).bind(clock::now().0);
+        let ids: Vec<String> = query.fetch_all(&self.pool).await?;
         Ok(ids.into_iter().map(RunId::from).collect())
     }
 }

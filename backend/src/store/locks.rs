@@ -4,7 +4,13 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 use sqlx::SqliteConnection;
-use weir_shared::{ids::RunId, run::Run, steps::Lock};
+use weir_shared::{
+    ids::{ClusterId, RunId},
+    run::Run,
+    steps::Lock,
+};
+
+use super::Store;
 
 /// A lock that another run holds.
 #[derive(Debug)]
@@ -18,36 +24,51 @@ pub struct Conflict {
     pub orphaned: bool,
 }
 
-/// Call it inside the transaction that has written the cluster's row.
-pub(super) async fn take(
+impl Store {
+    pub async fn is_locked(&self, cluster: &ClusterId, lock: Lock) -> Result<bool> {
+        Ok(holder(&mut *self.pool.acquire().await?, cluster, &[lock]).await?.is_some())
+    }
+}
+
+/// To take locks, call it inside the transaction that has written the cluster's row.
+pub(super) async fn holder(
+    connection: &mut SqliteConnection,
+    cluster: &ClusterId,
+    wanted: &[Lock],
+) -> Result<Option<Conflict>> {
+    let query = "SELECT id, title, actor, owner, locks FROM runs WHERE finished_at IS NULL AND cluster_id = $1";
+    let others: Vec<(String, String, String, String, String)> =
+        sqlx::query_as(query).bind(&**cluster).fetch_all(connection).await?;
+    for (holder, title, actor, owner, held) in others {
+        if let Some(lock) = clash(&serde_json::from_str::<Vec<Lock>>(&held)?, wanted) {
+            return Ok(Some(Conflict {
+                lock,
+                holder: holder.into(),
+                title,
+                actor,
+                owner,
+                orphaned: false,
+            }));
+        }
+    }
+    Ok(None)
+}
+
+/// Ends the watch on earlier runs whose work `run` takes over, lest it be taken for an intruder.
+pub(super) async fn end_watches(
     connection: &mut SqliteConnection,
     run: &Run,
     wanted: &[Lock],
-) -> Result<Result<(), Conflict>> {
-    let others: Vec<(String, String, String, String, String)> = sqlx::query_as(
-        "SELECT runs.id, title, actor, owner, locks.locks
-         FROM locks JOIN runs ON runs.id = locks.run_id WHERE locks.cluster_id = $1",
-    )
-    .bind(&*run.plan.cluster_id)
-    .fetch_all(&mut *connection)
-    .await?;
-    for (holder, title, actor, owner, held) in others {
-        if let Some(lock) = clash(&serde_json::from_str::<Vec<Lock>>(&held)?, wanted) {
-            let holder = holder.into();
-            return Ok(Err(Conflict { lock, holder, title, actor, owner, orphaned: false }));
+) -> Result<()> {
+    let query = "SELECT id, locks FROM runs WHERE watched_until >= $1 AND cluster_id = $2";
+    let query = sqlx::query_as(query).bind(run.started_at.0).bind(&*run.plan.cluster_id);
+    let watched: Vec<(String, String)> = query.fetch_all(&mut *connection).await?;
+    for (id, held) in watched {
+        if clash(&serde_json::from_str::<Vec<Lock>>(&held)?, wanted).is_some() {
+            let end = sqlx::query("UPDATE runs SET watched_until = NULL WHERE id = $1");
+            end.bind(id).execute(&mut *connection).await?;
         }
     }
-    sqlx::query("INSERT INTO locks (run_id, cluster_id, locks) VALUES ($1, $2, $3)")
-        .bind(&*run.id)
-        .bind(&*run.plan.cluster_id)
-        .bind(serde_json::to_string(wanted)?)
-        .execute(connection)
-        .await?;
-    Ok(Ok(()))
-}
-
-pub(super) async fn release(connection: &mut SqliteConnection, run: &RunId) -> Result<()> {
-    sqlx::query("DELETE FROM locks WHERE run_id = $1").bind(&**run).execute(connection).await?;
     Ok(())
 }
 

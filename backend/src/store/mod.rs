@@ -3,6 +3,7 @@
 mod audit;
 mod history;
 mod locks;
+mod memos;
 mod owner;
 mod plans;
 mod runs;

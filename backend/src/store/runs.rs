@@ -8,12 +8,14 @@ use sqlx::SqliteConnection;
 use weir_shared::{
     ids::{Actor, PlanId, RunId},
     kafka::Write,
+    memory::Memo,
     note::{Note, Risk},
+    ops::Operation,
     run::{ItemResult, Leftover, Outcome, Run, RunRow},
     steps::Lock,
 };
 
-use super::{AuditEvent, Conflict, Store, audit, locks};
+use super::{AuditEvent, Conflict, Store, audit, locks, memos};
 use crate::clock;
 
 /// A run with all that it takes to resume it.
@@ -36,6 +38,7 @@ struct Document<'a> {
     accepted_risks: Cow<'a, [Risk]>,
     notes: Cow<'a, [Note]>,
     leftover: Cow<'a, Option<Leftover>>,
+    child: Option<PlanId>,
     results: Cow<'a, [ItemResult]>,
     progress: Cow<'a, [StepProgress]>,
 }
@@ -58,6 +61,7 @@ impl StoredRun {
             accepted_risks: Cow::Borrowed(&run.accepted_risks),
             notes: Cow::Borrowed(&run.notes),
             leftover: Cow::Borrowed(&run.leftover),
+            child: run.child.clone(),
             results: Cow::Borrowed(&run.results),
             progress: Cow::Borrowed(progress),
         })?)
@@ -85,10 +89,15 @@ impl Store {
         if let Some(earlier) = run_of_plan(&mut tx, &run.plan.id).await? {
             return Ok(Begun::Earlier(earlier));
         }
+        if let Some(conflict) = locks::holder(&mut tx, &run.plan.cluster_id, wanted).await? {
+            let orphaned = !self.owner.dead([&*conflict.owner].into_iter())?.is_empty();
+            return Ok(Begun::Blocked(Conflict { orphaned, ..conflict }));
+        }
         sqlx::query(
             "INSERT INTO runs
-             (id, plan_id, cluster_id, bootstrap, owner, actor, title, started_at, listing, document)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
+             (id, plan_id, cluster_id, bootstrap, owner, actor, title, started_at, listing, document,
+              locks)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
         )
         .bind(&*run.id)
         .bind(&*run.plan.id)
@@ -100,12 +109,10 @@ impl Store {
         .bind(run.started_at.0)
         .bind(stored.listing()?)
         .bind(stored.document()?)
+        .bind(serde_json::to_string(wanted)?)
         .execute(&mut *tx)
         .await?;
-        if let Err(conflict) = locks::take(&mut tx, run, wanted).await? {
-            let orphaned = !self.owner.dead([&*conflict.owner].into_iter())?.is_empty();
-            return Ok(Begun::Blocked(Conflict { orphaned, ..conflict }));
-        }
+        locks::end_watches(&mut tx, run, wanted).await?;
         audit::record(&mut tx, &run.actor, AuditEvent::Started, &run.plan, &run.row().summary)
             .await?;
         tx.commit().await?;
@@ -113,9 +120,14 @@ impl Store {
     }
 
     /// Durably records that `writes` are about to be sent, with the run as it stands.
-    pub async fn journal(&self, stored: &StoredRun, writes: &[Write]) -> Result<()> {
+    pub async fn journal(
+        &self,
+        stored: &StoredRun,
+        writes: &[Write],
+        memos: &[Memo],
+    ) -> Result<()> {
         let mut tx = self.pool.begin().await?;
-        self.update(&mut tx, stored).await?;
+        self.update(&mut tx, stored, memos).await?;
         sqlx::query(
             "INSERT INTO journal (run_id, entry, written_at, writes)
              VALUES ($1, (SELECT COUNT(*) FROM journal WHERE run_id = $1), $2, $3)",
@@ -129,23 +141,46 @@ impl Store {
     }
 
     /// Saves the run as it stands. Once it has a verdict, this audits it and frees its locks.
-    pub async fn save_run(&self, stored: &StoredRun) -> Result<()> {
+    pub async fn save_run(&self, stored: &StoredRun, memos: &[Memo]) -> Result<()> {
         let run = &stored.run;
         let mut tx = self.pool.begin().await?;
-        self.update(&mut tx, stored).await?;
+        self.update(&mut tx, stored, memos).await?;
         if let Some(verdict) = run.verdict {
-            locks::release(&mut tx, &run.id).await?;
             let detail = format!("{verdict}: {}", run.tally);
             audit::record(&mut tx, &run.actor, AuditEvent::Finished, &run.plan, &detail).await?;
         }
         Ok(tx.commit().await?)
     }
 
-    async fn update(&self, connection: &mut SqliteConnection, stored: &StoredRun) -> Result<()> {
+    /// Adds a note to a finished run, which ends the watch on it.
+    pub async fn add_afterword(
+        &self,
+        stored: &mut StoredRun,
+        note: Note,
+        actor: &Actor,
+    ) -> Result<()> {
+        let mut tx = self.pool.begin().await?;
+        audit::record(&mut tx, actor, AuditEvent::Noticed, &stored.run.plan, &note.message).await?;
+        stored.run.notes.push(note);
+        let update =
+            sqlx::query("UPDATE runs SET document = $1, watched_until = NULL WHERE id = $2");
+        update.bind(stored.document()?).bind(&*stored.run.id).execute(&mut *tx).await?;
+        Ok(tx.commit().await?)
+    }
+
+    async fn update(
+        &self,
+        connection: &mut SqliteConnection,
+        stored: &StoredRun,
+        memos: &[Memo],
+    ) -> Result<()> {
         let run = &stored.run;
+        let watch = run.plan.request.watch_seconds().filter(|_| run.tally.verified > 0);
+        let watched_until =
+            run.finished_at.zip(watch).map(|(at, seconds)| at.plus_seconds(seconds).0);
         let updated = sqlx::query(
-            "UPDATE runs SET finished_at = $1, verdict = $2, listing = $3, document = $4
-             WHERE id = $5 AND (owner = $6 OR finished_at IS NOT NULL)",
+            "UPDATE runs SET finished_at = $1, verdict = $2, listing = $3, document = $4,
+             watched_until = $7 WHERE id = $5 AND (owner = $6 OR finished_at IS NOT NULL)",
         )
         .bind(run.finished_at.map(|at| at.0))
         .bind(run.verdict.map(|verdict| verdict.to_string()))
@@ -153,10 +188,11 @@ impl Store {
         .bind(stored.document()?)
         .bind(&*run.id)
         .bind(&self.owner.id)
-        .execute(connection)
+        .bind(watched_until)
+        .execute(&mut *connection)
         .await?;
         ensure!(updated.rows_affected() == 1, "another process has taken over run {}", run.id);
-        Ok(())
+        memos::write(connection, &run.plan.cluster_id, memos).await
     }
 
     pub async fn run(&self, id: &RunId) -> Result<Option<StoredRun>> {
@@ -178,6 +214,7 @@ impl Store {
             accepted_risks: document.accepted_risks.into_owned(),
             notes: document.notes.into_owned(),
             leftover: document.leftover.into_owned(),
+            child: document.child,
             results: document.results.into_owned(),
         };
         Ok(Some(StoredRun { run, progress: document.progress.into_owned() }))

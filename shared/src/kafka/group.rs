@@ -52,6 +52,17 @@ pub struct Group {
 }
 
 impl Group {
+    /// Whether its members keep Kafka from changing a commit on `topic`. Setting one needs an
+    /// empty group. Deleting one only needs that no member reads the topic.
+    pub fn blocks(&self, topic: &TopicName, setting: bool) -> bool {
+        let needs_empty = setting || self.kind == GroupKind::Share;
+        self.members.iter().any(|member| {
+            needs_empty
+                || member.subscribed.contains(topic)
+                || member.assigned.iter().any(|at| at.topic == *topic)
+        })
+    }
+
     /// The members, as a person would look for them.
     pub fn member_names(&self) -> String {
         text::list(self.members.iter().map(|one| format!("{} on {}", one.client_id, one.host)))

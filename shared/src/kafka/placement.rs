@@ -37,6 +37,15 @@ pub struct Move {
 }
 
 impl Move {
+    /// The move that Kafka makes of giving a partition on `from` the replicas `to`.
+    pub fn between(from: &[BrokerId], to: &[BrokerId]) -> Self {
+        let missing = |these: &[BrokerId], from: &[BrokerId]| -> Vec<_> {
+            these.iter().filter(|broker| !from.contains(broker)).copied().collect()
+        };
+        let (adding, removing) = (missing(to, from), missing(from, to));
+        Self { replicas: [to, &removing].concat(), adding, removing }
+    }
+
     /// The replicas once the move ends.
     pub fn target(&self) -> Vec<BrokerId> {
         self.without(&self.removing)
@@ -50,6 +59,11 @@ impl Move {
     fn without(&self, brokers: &[BrokerId]) -> Vec<BrokerId> {
         self.replicas.iter().filter(|broker| !brokers.contains(broker)).copied().collect()
     }
+}
+
+/// Whether two lists of replicas differ in order at most.
+pub fn same_brokers(left: &[BrokerId], right: &[BrokerId]) -> bool {
+    left.len() == right.len() && left.iter().all(|broker| right.contains(broker))
 }
 
 /// One broker's disks.

@@ -61,20 +61,17 @@ impl Settings {
         self.0.get(key).filter(|setting| setting.source == own_source)?.value.as_deref()
     }
 
+    /// What is set on a topic itself.
+    pub fn overrides(&self) -> impl Iterator<Item = (&String, &Setting)> {
+        self.0.iter().filter(|(_, setting)| setting.source == Source::Topic)
+    }
+
+    pub fn min_in_sync(&self) -> Option<usize> {
+        self.value("min.insync.replicas")?.parse().ok()
+    }
+
     pub fn has_cleanup_policy(&self, policy: &str) -> bool {
         let policies = self.value("cleanup.policy").unwrap_or_default();
         policies.split(',').any(|one| one.trim() == policy)
     }
-}
-
-/// The names of Kafka's replication throttles.
-pub mod throttle {
-    /// On a topic: lists of `partition:broker`, or `*`.
-    pub const TOPIC_LISTS: [&str; 2] =
-        ["leader.replication.throttled.replicas", "follower.replication.throttled.replicas"];
-    /// On a broker: bytes a second.
-    pub const BROKER_RATES: [&str; 2] =
-        ["leader.replication.throttled.rate", "follower.replication.throttled.rate"];
-    /// On a broker: bytes a second, for moves between its own disks.
-    pub const LOG_DIR_RATE: &str = "replica.alter.log.dirs.io.max.bytes.per.second";
 }

@@ -1,10 +1,13 @@
 //! Brokers, topics and partitions.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt};
 
 use serde::{Deserialize, Serialize};
 
-use crate::ids::{BrokerId, ClusterId, PartitionId, TopicId, TopicName};
+use crate::{
+    ids::{BrokerId, ClusterId, PartitionId, TopicId, TopicName},
+    text::count,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cluster {
@@ -60,6 +63,14 @@ pub struct TopicSpec {
     pub overrides: BTreeMap<String, String>,
 }
 
+impl fmt::Display for TopicSpec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (partitions, replicas) = self.layout.counts();
+        write!(f, "{} of {}", count(partitions, "partition"), count(replicas, "replica"))?;
+        self.overrides.iter().try_for_each(|(key, value)| write!(f, ", {key}={value}"))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Layout {
@@ -67,4 +78,17 @@ pub enum Layout {
     Assigned(Vec<Vec<BrokerId>>),
     /// The controller places the replicas.
     Counted { partitions: i32, replication_factor: i16 },
+}
+
+impl Layout {
+    /// The number of partitions, and the replication factor.
+    pub fn counts(&self) -> (i32, i16) {
+        match self {
+            Self::Assigned(partitions) => (
+                partitions.len().try_into().unwrap_or(i32::MAX),
+                partitions.first().map_or(0, Vec::len).try_into().unwrap_or(i16::MAX),
+            ),
+            Self::Counted { partitions, replication_factor } => (*partitions, *replication_factor),
+        }
+    }
 }

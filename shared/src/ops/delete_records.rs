@@ -7,18 +7,18 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Context, Draft, Operation, Wording,
-    draft::{existing_partition, existing_topic},
+    draft::{existing_topic, locate},
+    losses::unread_records,
 };
 use crate::{
     api::Problem,
-    facts::{Facts, Gap},
-    ids::{Offset, PartitionId, TopicName, TopicPartition},
-    input::{Invalid, Selection},
+    facts::Facts,
+    ids::{Offset, PartitionId, Timestamp, TopicName, TopicPartition},
+    input::{Invalid, Selection, check_time},
     kafka::{Log, Position},
-    note::{Note, Risk},
+    note::Note,
     plan::{Item, Subject, Value},
-    readers::Readers,
-    steps::MoveLogStart,
+    steps::{KnownLosers, MoveLogStart},
     text::{count, list},
 };
 
@@ -46,6 +46,10 @@ pub enum Boundary {
     /// Everything that is there at the review goes. What is written later stays.
     End,
     Offset(Offset),
+    /// The first record stamped at or after this time.
+    Time(Timestamp),
+    /// The first record that is at most this many milliseconds old.
+    OlderThan(u64),
 }
 
 impl Cut {
@@ -78,6 +82,9 @@ impl DeleteRecords {
             if matches!(cut.before, Boundary::Offset(Offset(..0))) {
                 return Err(Invalid::new("offset", "is negative; \"end\" deletes everything"));
             }
+            if let Boundary::Time(time) = cut.before {
+                check_time(time)?;
+            }
             for at in draft.select(facts, &selection) {
                 if boundaries.insert(at.clone(), cut.before).is_some_and(|old| old != cut.before) {
                     return Err(Invalid::new(at, "is listed twice with different offsets"));
@@ -99,21 +106,17 @@ impl Operation for DeleteRecords {
         let topics = self.topics();
         let rules: BTreeMap<_, _> =
             topics.iter().map(|name| (*name, topic_rules(facts, context, name))).collect();
-        let readers = facts.readers();
         for (at, boundary) in &boundaries {
             draft.decide(Subject::Log(at.clone()), |item| {
-                plan_partition(facts, readers, &rules[&at.topic], at, *boundary, item)
+                plan_partition(facts, context.now, &rules[&at.topic], at, *boundary, item)
             });
         }
-        draft.confirm_with = Some(match topics[..] {
-            [only] => only.to_string(),
-            _ => context.cluster.to_string(),
-        });
+        draft.confirm_topics(&topics, context);
         Ok(draft)
     }
 
     fn wording(&self, changes: &[&Item]) -> Wording {
-        let total = changes.iter().fold(0u64, |sum, item| sum.saturating_add(item.advance()));
+        let total = super::sum(changes, Item::advance);
         let (records, partitions) = (count(total, "record"), count(changes.len(), "partition"));
         Wording {
             summary: format!(
@@ -142,7 +145,7 @@ fn topic_rules(facts: &Facts, context: &Context, name: &TopicName) -> TopicRules
             "compact-only",
             format!(
                 "Kafka deletes no records from {name}, whose cleanup.policy is compact alone. To \
-                 empty it, delete and recreate the topic; or set its policy to compact,delete."
+                 empty it, delete and recreate it (--method recreate); or set its policy to compact,delete."
             ),
         )),
     }
@@ -150,13 +153,14 @@ fn topic_rules(facts: &Facts, context: &Context, name: &TopicName) -> TopicRules
 
 fn plan_partition(
     facts: &Facts,
-    readers: &Readers,
+    now: Timestamp,
     rules: &TopicRules,
     at: &TopicPartition,
     boundary: Boundary,
     item: &mut Item,
 ) -> Result<MoveLogStart, Note> {
-    let topic_id = existing_partition(facts, at)?;
+    let (readers, moves) = (facts.readers(), facts.moves());
+    let topic_id = locate(facts, at, item)?;
     let (log, stable_end) = (facts.log(at), facts.offset(at, Position::StableEnd));
     item.log = log.clone().ok();
     item.before = item.log.map(|log| Value::LogStart(log.start));
@@ -173,21 +177,44 @@ fn plan_partition(
             return Err(Note::refusal("past-end", message));
         }
         Boundary::Offset(offset) => offset.max(log.start),
+        Boundary::Time(time) => before_time(facts, at, log, time, item)?,
+        Boundary::OlderThan(age) => before_time(facts, at, log, now.minus_millis(age), item)?,
     };
     item.after = Some(Value::LogStart(to));
     if to > log.start {
         item.notes.extend(warning);
+        if moves.is_ok_and(|moves| moves.contains_key(at)) {
+            let message = "The partition is being moved. With less to copy, the move may complete at \
+                           once, and can then no longer be cancelled.";
+            item.notes.push(Note::warning("completes-move", message));
+        }
         item.notes.extend(open_transaction(log, stable_end?, to));
         item.notes.extend(unread_records(readers, at, log, to));
     }
-    let losers = readers.on(at).iter().filter(|one| one.live && one.unread(log, to) > 0);
-    Ok(MoveLogStart {
-        partition: at.clone(),
-        topic_id,
-        to,
-        known_losers: losers.map(|reader| reader.group.clone()).collect(),
-        unchecked_groups: readers.gap.is_some(),
-    })
+    let losers = KnownLosers::among(readers, readers.behind(at, log, to));
+    Ok(MoveLogStart { partition: at.clone(), topic_id, to, losers })
+}
+
+/// The time is looked up only after `log` was read, so "no newer record" cannot take one that
+/// was written in between.
+fn before_time(
+    facts: &Facts,
+    at: &TopicPartition,
+    log: Log,
+    time: Timestamp,
+    item: &mut Item,
+) -> Result<Offset, Note> {
+    let first_newer = facts.mark(at, Position::Time(time))?;
+    let to = first_newer.map_or(log.end, |mark| log.clamp(mark.offset));
+    if to < log.end {
+        let message =
+            "The cut stops at the first record that is new enough. Older ones after it stay.";
+        item.notes.push(Note::warning("later-old-records-stay", message));
+    } else if to > log.start {
+        let message = "Every record is older than that, so the partition will be emptied.";
+        item.notes.push(Note::warning("emptied", message));
+    }
+    Ok(to)
 }
 
 fn open_transaction(log: Log, stable_end: Offset, to: Offset) -> Option<Note> {
@@ -195,33 +222,4 @@ fn open_transaction(log: Log, stable_end: Offset, to: Offset) -> Option<Note> {
                    only what remains of it.";
     let cut = log.clamp(stable_end).distance_to(to);
     (cut > 0).then(|| Note::warning("open-transaction", message).counting(cut))
-}
-
-fn unread_records(readers: &Readers, at: &TopicPartition, log: Log, to: Offset) -> Vec<Note> {
-    let losses = readers.on(at).iter().filter_map(|reader| {
-        let (group, unread) = (&reader.group, reader.unread(log, to));
-        let note = match (reader.live, reader.commit) {
-            _ if unread == 0 => return None,
-            (true, Some(_)) => Note::risk(
-                Risk::UnreadRecords,
-                format!("{group} is running and has not read some of these records."),
-            ),
-            (true, None) => Note::risk(
-                Risk::UnreadRecords,
-                format!(
-                    "{group} is running with no commit, so it may not have read these records."
-                ),
-            ),
-            (false, _) => Note::warning(
-                "unread-by-stopped-group",
-                format!("{group} is stopped and has not read some of these records."),
-            ),
-        };
-        Some(note.about(group).counting(unread))
-    });
-    let unchecked = readers.gap.iter().filter(|gap| **gap != Gap::NotRead).map(|gap| {
-        let message = format!("Some groups could not be checked for unread records ({gap}).");
-        Note::risk(Risk::UnreadRecords, message)
-    });
-    losses.chain(unchecked).collect()
 }

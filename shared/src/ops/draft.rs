@@ -1,12 +1,15 @@
 //! A plan while its planner builds it.
 
+use std::collections::BTreeSet;
+
+use super::Context;
 use crate::{
     facts::Facts,
     ids::{PartitionId, TopicId, TopicName, TopicPartition},
-    input::Selection,
+    input::{Invalid, Selection},
     kafka::Topic,
     note::Note,
-    plan::{Item, Subject},
+    plan::{BrokerLoad, Item, Subject},
     steps::{AnyAction, Step, When},
 };
 
@@ -16,6 +19,8 @@ pub struct Draft {
     pub steps: Vec<Step>,
     pub notes: Vec<Note>,
     pub confirm_with: Option<String>,
+    pub brokers: Vec<BrokerLoad>,
+    refused_topics: BTreeSet<TopicName>,
 }
 
 impl Draft {
@@ -26,15 +31,23 @@ impl Draft {
         subject: Subject,
         decide: impl FnOnce(&mut Item) -> Result<A, Note>,
     ) -> usize {
+        let (item, action) = self.consider(subject, decide);
+        action.into_iter().for_each(|action| self.step(item, 0, When::InTurn, action));
+        item
+    }
+
+    /// Like [`Self::decide`], but leaves the steps to the caller. `None` if the item is refused.
+    pub fn consider<T>(
+        &mut self,
+        subject: Subject,
+        decide: impl FnOnce(&mut Item) -> Result<T, Note>,
+    ) -> (usize, Option<T>) {
         let mut item = Item::new(subject);
-        match decide(&mut item) {
-            Ok(action) => self.step(self.items.len(), 0, When::InTurn, action),
-            Err(refusal) => {
-                item.after = None;
-                item.notes = vec![refusal];
-            }
-        }
-        self.add(item)
+        let decided = decide(&mut item).map_err(|refusal| {
+            item.after = None;
+            item.notes = vec![refusal];
+        });
+        (self.add(item), decided.ok())
     }
 
     pub fn add(&mut self, item: Item) -> usize {
@@ -50,6 +63,27 @@ impl Draft {
         self.add(Item { notes: vec![refusal], ..Item::new(subject) });
     }
 
+    /// Asks for the topic's name to be typed or, for several, the cluster's.
+    pub fn confirm_topics(&mut self, topics: &[&TopicName], context: &Context) {
+        self.confirm_with = Some(match topics {
+            [only] => only.to_string(),
+            _ => context.cluster.to_string(),
+        });
+    }
+
+    /// Every partition of `selections`, once.
+    pub fn select_all(
+        &mut self,
+        facts: &Facts,
+        selections: &[Selection],
+    ) -> Result<BTreeSet<TopicPartition>, Invalid> {
+        if selections.is_empty() {
+            return Err(Invalid::new("topics", "choose at least one"));
+        }
+        selections.iter().try_for_each(Selection::check)?;
+        Ok(selections.iter().flat_map(|selection| self.select(facts, selection)).collect())
+    }
+
     /// The partitions that `selection` names. A whole topic that cannot be read is refused here.
     pub fn select(&mut self, facts: &Facts, selection: &Selection) -> Vec<TopicPartition> {
         let name = &selection.topic;
@@ -57,7 +91,9 @@ impl Draft {
             (Some(chosen), _) => chosen.iter().copied().collect(),
             (None, Ok(topic)) => topic.partitions.iter().map(|partition| partition.id).collect(),
             (None, Err(refusal)) => {
-                self.refuse(Subject::Topic(name.clone()), refusal);
+                if self.refused_topics.insert(name.clone()) {
+                    self.refuse(Subject::Topic(name.clone()), refusal);
+                }
                 vec![]
             }
         };
@@ -71,13 +107,18 @@ pub fn existing_topic<'a>(facts: &'a Facts, name: &TopicName) -> Result<&'a Topi
     })
 }
 
-/// The id of the topic, if it has this partition.
-pub fn existing_partition(facts: &Facts, at: &TopicPartition) -> Result<Option<TopicId>, Note> {
+/// Ties `item` to the topic as it is now, if that has this partition, and gives the topic's id.
+pub fn locate(
+    facts: &Facts,
+    at: &TopicPartition,
+    item: &mut Item,
+) -> Result<Option<TopicId>, Note> {
     let topic = existing_topic(facts, &at.topic)?;
     if topic.partition(at.partition).is_none() {
         let last = topic.partitions.len().saturating_sub(1);
         let message = format!("{} has only partitions 0 to {last}. Choose among those.", at.topic);
         return Err(Note::refusal("no-such-partition", message));
     }
+    item.topic_id.clone_from(&topic.id);
     Ok(topic.id.clone())
 }

@@ -2,12 +2,18 @@
 
 use wildmatch::WildMatch;
 
-use crate::{ids::TopicName, kafka::Topic, note::Note};
+use crate::{
+    ids::TopicName,
+    kafka::Topic,
+    note::{Note, Risk},
+};
 
 #[derive(Clone, Debug)]
 pub struct Policy {
     /// Patterns, with `*` and `?`, of topics whose records are never deleted.
     pub protected: Vec<String>,
+    /// Patterns of topics that another tool, such as Strimzi or Terraform, manages.
+    pub managed: Vec<String>,
 }
 
 /// Protects the usual names of Schema Registry's, Connect's and MirrorMaker's state.
@@ -22,11 +28,18 @@ impl Default for Policy {
                 protected.push(format!("{worker}-{state}"));
             }
         }
-        Self { protected }
+        Self { protected, managed: vec![] }
     }
 }
 
 impl Policy {
+    /// The risk in changing a topic's settings or existence behind its manager's back.
+    pub fn managed_risk(&self, name: &TopicName) -> Option<Note> {
+        let message =
+            format!("Another tool manages {name}, and may undo this half-way or redo it.");
+        matching(&self.managed, name).map(|_| Note::risk(Risk::ManagedTopic, message))
+    }
+
     /// Refuses to destroy records that Kafka or its ecosystem lives on.
     pub fn allows_deleting(&self, name: &TopicName, topic: &Topic) -> Result<(), Note> {
         if topic.internal {
@@ -35,7 +48,7 @@ impl Policy {
             );
             return Err(Note::refusal("internal-topic", message));
         }
-        match self.protected.iter().find(|pattern| WildMatch::new(pattern).matches(name)) {
+        match matching(&self.protected, name) {
             None => Ok(()),
             Some(pattern) => Err(Note::refusal(
                 "protected-topic",
@@ -46,4 +59,8 @@ impl Policy {
             )),
         }
     }
+}
+
+fn matching<'a>(patterns: &'a [String], name: &str) -> Option<&'a String> {
+    patterns.iter().find(|pattern| WildMatch::new(pattern).matches(name))
 }

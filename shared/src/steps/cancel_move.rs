@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Goal, Halt, Lock, Sight, same_topic};
+use super::{Action, Goal, Halt, Lock, Sight, same_partition, stale};
 use crate::{
-    facts::{Facts, Gap, Reading},
+    facts::{Facts, Reading},
     ids::{BrokerId, TopicId, TopicPartition},
-    kafka::{Move, Partition, Write},
+    kafka::{Move, Partition, Write, same_brokers},
     plan::Value,
     text,
 };
@@ -30,9 +30,7 @@ impl CancelMove {
 
     fn state<'a>(&self, facts: &'a Facts) -> Result<(&'a Partition, Option<&'a Move>), Halt> {
         let moves = facts.moves();
-        let topic = same_topic(facts, &self.partition.topic, &self.topic_id)?;
-        let partition = topic.partition(self.partition.partition);
-        let partition = partition.ok_or_else(|| Gap::unknown("the partition is not listed"))?;
+        let partition = same_partition(facts, &self.partition, &self.topic_id)?;
         Ok((partition, moves?.get(&self.partition)))
     }
 }
@@ -53,7 +51,7 @@ impl Action for CancelMove {
         };
         // The controller lists moves and a broker lists replicas, and the broker may be behind.
         let provisional = same_brokers(replicas, &self.reviewed.replicas);
-        Ok(Sight { found: Value::Replicas(replicas.clone()), goal, provisional })
+        Ok(Sight { found: Value::Replicas(replicas.clone()), goal, provisional, remark: None })
     }
 
     fn prepare(&self, facts: &Facts) -> Result<Option<Write>, Halt> {
@@ -74,6 +72,38 @@ impl Action for CancelMove {
     }
 }
 
-fn same_brokers(left: &[BrokerId], right: &[BrokerId]) -> bool {
-    left.len() == right.len() && left.iter().all(|broker| right.contains(broker))
+/// Restores the order of the replicas after a cancel, and with it the preferred leader.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reorder {
+    pub cancel: CancelMove,
+    pub to: Vec<BrokerId>,
+}
+
+impl Action for Reorder {
+    fn look(&self, facts: &Facts) -> Result<Sight, Halt> {
+        let (partition, moving) = self.cancel.state(facts)?;
+        let reached = moving.is_none() && partition.replicas == self.to;
+        Ok(Sight::of(Value::Replicas(partition.replicas.clone()), reached))
+    }
+
+    fn prepare(&self, facts: &Facts) -> Result<Option<Write>, Halt> {
+        let (Partition { replicas, .. }, moving) = self.cancel.state(facts)?;
+        // A broker that has not heard of the cancel yet still lists the replicas of the move.
+        let expected = [&self.to, &self.cancel.reviewed.replicas];
+        if moving.is_some() || !expected.iter().any(|expected| same_brokers(replicas, expected)) {
+            return stale("cancelled, but moved again before the order could be restored");
+        }
+        Ok(Some(Write::StartMove {
+            partition: self.cancel.partition.clone(),
+            replicas: self.to.clone(),
+        }))
+    }
+
+    fn locks(&self) -> Vec<Lock> {
+        self.cancel.locks()
+    }
+
+    fn is_destructive(&self) -> bool {
+        false
+    }
 }

@@ -1,13 +1,16 @@
 //! Deleting the records before an offset.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Halt, Lock, Sight, same_topic};
+use super::{Action, Halt, Lock, Sight, same_topic, stale};
 use crate::{
     facts::Facts,
     ids::{GroupId, Offset, TopicId, TopicPartition},
     kafka::{Position, Write},
     plan::Value,
+    readers::{Reader, Readers},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -15,10 +18,39 @@ pub struct MoveLogStart {
     pub partition: TopicPartition,
     pub topic_id: Option<TopicId>,
     pub to: Offset,
-    /// The running groups that the review said would lose unread records.
-    pub known_losers: Vec<GroupId>,
+    pub losers: KnownLosers,
+}
+
+/// The running groups that the review said would lose something.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KnownLosers {
+    pub groups: BTreeSet<GroupId>,
     /// The review said that some groups could not be checked.
-    pub unchecked_groups: bool,
+    pub unchecked: bool,
+}
+
+impl KnownLosers {
+    pub fn among<'a>(readers: &Readers, losers: impl Iterator<Item = &'a Reader>) -> Self {
+        let groups = losers.filter(|reader| reader.live).map(|reader| reader.group.clone());
+        Self { groups: groups.collect(), unchecked: readers.gap.is_some() }
+    }
+
+    /// A risk that the review did not show cannot have been accepted.
+    pub fn cover<'a>(
+        &self,
+        readers: &Readers,
+        mut losers: impl Iterator<Item = &'a Reader>,
+    ) -> Result<(), Halt> {
+        if let Some(gap) = readers.gap.clone().filter(|_| !self.unchecked) {
+            return Err(gap.into());
+        }
+        match losers.find(|reader| reader.live && !self.groups.contains(&reader.group)) {
+            None => Ok(()),
+            Some(Reader { group, .. }) => stale(format!(
+                "{group} is now running and would lose records, which the review did not say"
+            )),
+        }
+    }
 }
 
 impl Action for MoveLogStart {
@@ -35,20 +67,7 @@ impl Action for MoveLogStart {
         if self.to > log.end {
             return Err(Halt::Stale(format!("the log has shrunk, and now ends at {}", log.end)));
         }
-        if let Some(gap) = readers.gap.clone().filter(|_| !self.unchecked_groups) {
-            return Err(gap.into());
-        }
-        let new_loser = readers.on(&self.partition).iter().find(|reader| {
-            reader.live
-                && reader.unread(log, self.to) > 0
-                && !self.known_losers.contains(&reader.group)
-        });
-        if let Some(reader) = new_loser {
-            return Err(Halt::Stale(format!(
-                "{} is now running and has not read these records, which the review did not say",
-                reader.group
-            )));
-        }
+        self.losers.cover(readers, readers.behind(&self.partition, log, self.to))?;
         Ok(Some(Write::DeleteRecords { partition: self.partition.clone(), before: self.to }))
     }
 

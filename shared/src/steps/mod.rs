@@ -2,24 +2,35 @@
 //!
 //! Steps decide; the engine only reads for them, journals and sends.
 
+mod awaited;
 mod cancel_move;
+mod delete_group;
 mod delete_records;
-mod release_throttle;
+mod elect_leader;
+mod move_dir;
+mod retention;
 mod set_commit;
+mod start_move;
+mod throttle;
+mod topic;
+mod whole_topic;
 
 use enum_dispatch::enum_dispatch;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
-    cancel_move::CancelMove, delete_records::MoveLogStart, release_throttle::ReleaseThrottle,
-    set_commit::SetCommit,
+    awaited::*, cancel_move::*, delete_group::*, delete_records::*, elect_leader::*, move_dir::*,
+    retention::*, set_commit::*, start_move::*, throttle::*, topic::*, whole_topic::*,
 };
 use crate::{
     facts::{Facts, Gap},
     ids::{GroupId, TopicId, TopicName, TopicPartition},
-    kafka::{Topic, Write},
+    kafka::{Partition, Topic, Write},
+    memory::Memo,
     plan::Value,
 };
+
+const USUAL_PATIENCE: u64 = 10;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Step {
@@ -38,6 +49,8 @@ pub enum When {
     InTurn,
     /// In turn, and only if this run has really changed one of these items.
     AfterAny(Vec<usize>),
+    /// In turn, and only if nothing has gone wrong with these items so far.
+    AfterAll(Vec<usize>),
     /// A compensation: whenever an earlier step of the item was sent, however that ended, even
     /// after an abort, a crash, the plan's expiry or a failure of the journal.
     Finally,
@@ -54,6 +67,11 @@ pub trait Action {
 
     fn locks(&self) -> Vec<Lock>;
 
+    /// What to remember: as the write is journalled, and again once it is `verified`.
+    fn memo(&self, _verified: bool) -> Option<Memo> {
+        None
+    }
+
     /// Such a step is never begun once its plan has expired.
     fn is_destructive(&self) -> bool {
         true
@@ -61,7 +79,7 @@ pub trait Action {
 
     /// How many seconds Kafka gets to show the goal.
     fn patience(&self) -> u64 {
-        10
+        USUAL_PATIENCE
     }
 }
 
@@ -71,8 +89,21 @@ pub trait Action {
 pub enum AnyAction {
     MoveLogStart,
     SetCommit,
+    DeleteGroup,
+    LowerRetention,
+    RestoreRetention,
+    DeleteTopic,
+    CreateTopic,
+    StartMove,
     CancelMove,
+    Reorder,
+    MoveDir,
+    ElectLeader,
+    HoldThrottle,
+    PutThrottleBack,
     ReleaseThrottle,
+    LeaveThrottle,
+    Await,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -81,11 +112,15 @@ pub struct Sight {
     pub goal: Goal,
     /// A broker whose metadata lags would show the same, so it needs a second look.
     pub provisional: bool,
+    /// What the result should say although all went well.
+    pub remark: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Goal {
     Reached,
+    /// Reached, if it was this run's write that did it. Otherwise overtaken, in this way.
+    ReachedIfOurs(String),
     NotYet,
     /// Something else happened first, and the goal can no longer be reached.
     Overtaken(String),
@@ -93,7 +128,12 @@ pub enum Goal {
 
 impl Sight {
     pub fn of(found: Value, reached: bool) -> Self {
-        Self { found, goal: if reached { Goal::Reached } else { Goal::NotYet }, provisional: false }
+        Self {
+            found,
+            goal: if reached { Goal::Reached } else { Goal::NotYet },
+            provisional: false,
+            remark: None,
+        }
     }
 }
 
@@ -147,4 +187,17 @@ fn same_topic<'a>(
         }
         None => Err(Halt::Stale(format!("{name} was deleted after the review"))),
     }
+}
+
+fn same_partition<'a>(
+    facts: &'a Facts,
+    at: &TopicPartition,
+    topic_id: &Option<TopicId>,
+) -> Result<&'a Partition, Halt> {
+    let partition = same_topic(facts, &at.topic, topic_id)?.partition(at.partition);
+    Ok(partition.ok_or_else(|| Gap::unknown("the partition is not listed"))?)
+}
+
+fn stale<T>(reason: impl Into<String>) -> Result<T, Halt> {
+    Err(Halt::Stale(reason.into()))
 }

@@ -3,10 +3,11 @@
 mod group;
 mod list;
 mod moves;
+mod progress;
 mod survey;
 mod topic;
 
-pub use self::{group::*, list::*, moves::*, survey::*, topic::*};
+pub use self::{group::*, list::*, moves::*, progress::*, survey::*, topic::*};
 use crate::facts::{Gap, Reading};
 
 /// A sum that remembers whether parts of it are missing.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{GroupRow, MoveRow, TopicRow};
+use super::{DiskMoveRow, GroupRow, MoveRow, Progress, TopicRow};
 use crate::{
     facts::{Facts, Gap, Reading},
     ids::{BrokerId, ClusterId, GroupId, Timestamp, TopicName},
@@ -31,6 +31,7 @@ pub struct Survey {
     pub topics: Rows<TopicRow>,
     pub groups: Rows<GroupRow>,
     pub moves: Rows<MoveRow>,
+    pub disk_moves: Rows<DiskMoveRow>,
     pub groups_by_topic: FxHashMap<TopicName, Vec<GroupId>>,
 }
 
@@ -56,6 +57,19 @@ impl Rows<GroupRow> {
 impl Rows<MoveRow> {
     pub fn moves(facts: &Facts) -> Reading<Self> {
         Ok(Self { rows: MoveRow::all(facts)?, gap: None })
+    }
+}
+
+impl Rows<DiskMoveRow> {
+    pub fn disk_moves(facts: &Facts) -> Reading<Self> {
+        let mut all = Self { rows: vec![], gap: None };
+        for broker in &facts.cluster()?.brokers {
+            match DiskMoveRow::on(facts, broker.id) {
+                Ok(rows) => all.rows.extend(rows),
+                Err(gap) => all.gap = Some(gap),
+            }
+        }
+        Ok(all)
     }
 }
 
@@ -105,7 +119,15 @@ impl Survey {
             }
         };
         let brokers = ids.into_iter().map(broker).collect();
-        Ok(Self { cluster_id: cluster.id.clone(), brokers, topics, groups, moves, groups_by_topic })
+        Ok(Self {
+            cluster_id: cluster.id.clone(),
+            brokers,
+            topics,
+            groups,
+            moves,
+            disk_moves: Rows::disk_moves(facts)?,
+            groups_by_topic,
+        })
     }
 }
 
@@ -126,6 +148,9 @@ pub struct Overview {
     pub moves: u64,
     pub moves_gap: Option<Gap>,
     pub first_moves: Vec<MoveRow>,
+    pub disk_moves: u64,
+    /// Of all moves together, between brokers and between disks.
+    pub progress: Progress,
 }
 
 impl Overview {
@@ -153,6 +178,11 @@ impl Overview {
             moves: survey.moves.rows.len() as u64,
             moves_gap: survey.moves.gap.clone(),
             first_moves: survey.moves.rows.iter().take(FEW).cloned().collect(),
+            disk_moves: survey.disk_moves.rows.len() as u64,
+            progress: Progress::total(
+                (survey.moves.rows.iter().map(|row| &row.progress))
+                    .chain(survey.disk_moves.rows.iter().map(|row| &row.progress)),
+            ),
         }
     }
 }

@@ -9,7 +9,7 @@ pub mod metadata;
 mod placement;
 mod settings;
 
-use std::hash::Hash;
+use std::{hash::Hash, sync::Arc};
 
 use futures::join;
 use itertools::Itertools;
@@ -72,7 +72,7 @@ pub async fn answer(round: &Round<'_>, facts: &mut Facts) -> bool {
             ask(round, &asked.log_dirs, DescribeLogDirs),
         );
         facts.settings.extend(settings);
-        facts.log_dirs.extend(log_dirs);
+        facts.log_dirs.extend(log_dirs.into_iter().map(|(id, dirs)| (id, dirs.map(Arc::new))));
     };
     let trials = asked.create_trials.iter().cloned().map(CreateTopic::<true>).collect_vec();
     let ((), settings, moves, verdicts) = join!(
@@ -82,7 +82,11 @@ pub async fn answer(round: &Round<'_>, facts: &mut Facts) -> bool {
         round.call(&trials),
     );
     facts.settings.extend(settings);
-    facts.moves.extend(moves);
+    facts.moves.extend(
+        moves
+            .into_iter()
+            .map(|((), moves)| ((), moves.map_err(|gap| blame_controller(round, gap)))),
+    );
     fill(&mut facts.create_trials, &asked.create_trials, verdicts.into_iter().map(verdict));
     if let (Some(cluster), None) = (round.cluster.get(), facts.cluster.peek(&())) {
         facts.cluster.answer((), Ok(cluster.clone()));
@@ -168,6 +172,16 @@ fn with_kinds(facts: &Facts, ids: &[GroupId]) -> Vec<KnownGroup> {
     let listed = |id| Some(facts.group_list.peek(&())?.groups.get(id)?.kind);
     let described = |id| Some(facts.groups.peek(id)?.as_ref()?.kind);
     ids.iter().map(|id| (id.clone(), described(id).or_else(|| listed(id)))).collect()
+}
+
+/// Brokers pass the question on, so one that is up but silent is waiting for the controller.
+fn blame_controller(round: &Round, gap: Gap) -> Gap {
+    match gap {
+        Gap::Unknown(why) if round.cluster.get().is_some() => {
+            Gap::unknown(format_args!("Kafka's controller may be down: {why}"))
+        }
+        gap => gap,
+    }
 }
 
 /// A refusal answers a trial. Not having reached the controller does not.

@@ -26,11 +26,16 @@ CREATE TABLE runs (
     started_at BIGINT NOT NULL,
     finished_at BIGINT,
     verdict TEXT,
+    -- Until then a server looks for signs that something else is undoing the run.
+    watched_until BIGINT,
+    -- Held until the run has finished.
+    locks TEXT NOT NULL,
     aborted_by TEXT,
     listing TEXT NOT NULL,
     document TEXT NOT NULL
 );
 CREATE INDEX runs_by_start ON runs (cluster_id, started_at);
+CREATE INDEX runs_by_watch ON runs (watched_until);
 CREATE INDEX runs_by_finish ON runs (finished_at);
 
 -- What a run was about to send. Written durably before it is sent, and never changed.
@@ -40,12 +45,6 @@ CREATE TABLE journal (
     written_at BIGINT NOT NULL,
     writes TEXT NOT NULL,
     PRIMARY KEY (run_id, entry)
-);
-
-CREATE TABLE locks (
-    run_id TEXT PRIMARY KEY REFERENCES runs (id),
-    cluster_id TEXT NOT NULL,
-    locks TEXT NOT NULL
 );
 
 -- The values before and after are in the plan and the run that an entry names.
@@ -60,3 +59,13 @@ CREATE TABLE audit (
 );
 CREATE INDEX audit_by_time ON audit (happened_at);
 CREATE INDEX audit_by_plan ON audit (plan_id);
+
+-- What Weir remembers of a cluster because Kafka does not: where moves began, and the throttles
+-- that it owes putting back.
+CREATE TABLE memos (
+    cluster_id TEXT NOT NULL,
+    name TEXT NOT NULL,
+    written_at BIGINT NOT NULL,
+    document TEXT NOT NULL,
+    PRIMARY KEY (cluster_id, name)
+);

@@ -1,0 +1,78 @@
+//! Reading for planners, who may also ask what Weir remembers and what happens next.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use weir_shared::{
+    facts::{Facts, Gap, Reading},
+    ids::{ClusterId, RunId, TopicPartition},
+    kafka::Position,
+    run::Run,
+};
+
+use super::Engine;
+use crate::cluster::Cluster;
+
+/// How long a topic is watched to see whether it is being written.
+const MOMENT: Duration = Duration::from_millis(300);
+
+impl Engine {
+    /// Like [`Cluster::observe`], and answers the questions that are not for Kafka too.
+    pub(super) async fn observe<T>(&self, cluster: &Cluster, view: impl Fn(&Facts) -> T) -> T {
+        let mut facts = Facts::default();
+        loop {
+            facts.begin_round();
+            let result = view(&facts);
+            let (memory, runs) = (facts.memory.take_questions(), facts.runs.take_questions());
+            let asks_store = !memory.is_empty() || !runs.is_empty();
+            if asks_store {
+                // The store is keyed by the cluster's id.
+                let _ = facts.cluster();
+            }
+            let asked_kafka = cluster.kafka.read(&mut facts).await;
+            if asks_store {
+                let id = facts.cluster().map(|cluster| cluster.id.clone());
+                for () in memory {
+                    facts.memory.answer((), recall(&id, |id| self.store.memory(id)).await);
+                }
+                for run in runs {
+                    let found = recall(&id, |id| self.effective_run(id, &run)).await;
+                    facts.runs.answer(run, found);
+                }
+            }
+            let later = facts.later_ends.take_questions();
+            if !asked_kafka && !asks_store && later.is_empty() {
+                return result;
+            }
+            read_later_ends(cluster, later, &mut facts).await;
+        }
+    }
+
+    /// The run on this cluster, or the one that it yielded if it is a rule.
+    async fn effective_run(&self, cluster: &ClusterId, id: &RunId) -> Result<Option<Run>> {
+        let run = self.store.run(id).await?.map(|stored| stored.run);
+        let run = run.filter(|run| run.plan.cluster_id == *cluster);
+        let Some(child) = run.as_ref().and_then(|run| run.child.as_ref()) else { return Ok(run) };
+        let Some(child) = self.store.run_of_plan(child).await? else { return Ok(run) };
+        Ok(self.store.run(&child).await?.map(|stored| stored.run))
+    }
+}
+
+async fn recall<'a, T, F: Future<Output = Result<T>>>(
+    cluster: &'a Reading<ClusterId>,
+    read: impl FnOnce(&'a ClusterId) -> F,
+) -> Reading<T> {
+    let failed = |error| Gap::unknown(format!("Weir's store failed: {error}"));
+    read(cluster.as_ref().map_err(Gap::clone)?).await.map_err(failed)
+}
+
+async fn read_later_ends(cluster: &Cluster, partitions: Vec<TopicPartition>, facts: &mut Facts) {
+    if partitions.is_empty() {
+        return;
+    }
+    tokio::time::sleep(MOMENT).await;
+    let ends = |later: &Facts| -> Vec<_> {
+        partitions.iter().map(|at| (at.clone(), later.offset(at, Position::End))).collect()
+    };
+    facts.later_ends.extend(cluster.observe(ends).await);
+}

@@ -1,0 +1,131 @@
+//! A confirmed rule: a run that holds no lock, waits for its moment, and then applies a child plan.
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use tokio::time::sleep;
+use weir_shared::{
+    api::ProblemCode,
+    ids::PlanId,
+    note::Risk,
+    ops::{Operation, Request, Successor},
+    run::{ItemResult, Outcome, Run, RunState},
+};
+
+use super::execution::Execution;
+use crate::{clock, error::Error};
+
+const POLL: Duration = Duration::from_millis(200);
+/// Refusals that only mean that the moment has passed again.
+const PASSING: [&str; 2] = ["group-has-members", "unreadable"];
+
+impl Execution {
+    /// Returns with every item settled, or, if the process is stopping, with the wait left open.
+    pub async fn await_rule(&mut self, seconds: u64) {
+        let deadline =
+            self.stored.run.started_at.plus_seconds(seconds.try_into().unwrap_or(i64::MAX));
+        while self.is_pending() && !self.engine.stopping.is_cancelled() {
+            // A child that was begun is seen through first, so that a shift is never made twice.
+            if let Some(child) = self.stored.run.child.clone() {
+                self.follow(child).await;
+            } else if let Some(reason) = self.interruption().await {
+                self.give_up(&format!("withdrawn: {reason}"));
+            } else if clock::now() > deadline {
+                self.give_up("the deadline passed before the group was empty");
+            } else {
+                match self.successor().await {
+                    Successor::NotYet => self.pause().await,
+                    Successor::Never(reason) => self.give_up(&reason),
+                    Successor::Now(request) => self.beget(*request).await,
+                }
+            }
+        }
+    }
+
+    async fn pause(&mut self) {
+        self.report(RunState::Waiting).await;
+        sleep(POLL).await;
+    }
+
+    async fn successor(&self) -> Successor {
+        let run = &self.stored.run;
+        let view = |facts: &_| {
+            let successor = run.plan.request.successor(run, facts);
+            self.is_same_cluster(facts).map_or(Successor::NotYet, |()| successor)
+        };
+        self.cluster.observe(view).await
+    }
+
+    /// Only the risks that the rule's own review showed can have been accepted.
+    fn confirmed_risks(&self) -> Vec<Risk> {
+        let run = &self.stored.run;
+        run.plan.risks().into_iter().filter(|risk| run.accepted_risks.contains(risk)).collect()
+    }
+
+    async fn beget(&mut self, request: Request) {
+        let actor = self.stored.run.actor.clone();
+        let Ok(child) = self.engine.plan(&self.cluster, request, actor).await else {
+            return self.pause().await;
+        };
+        let risks = self.confirmed_risks();
+        match child.items.iter().find_map(|item| item.blocker(&risks)) {
+            Some(note) if PASSING.contains(&&*note.code) => self.pause().await,
+            Some(note) => self.give_up(&format!("stopped by something new: {}", note.message)),
+            None => {
+                self.stored.run.child = Some(child.id);
+                if let Err(error) = self.engine.store.save_run(&self.stored, &[]).await {
+                    self.stored.run.child = None;
+                    self.give_up(&format!(
+                        "not begun, since the journal cannot be written ({error})"
+                    ));
+                }
+            }
+        }
+    }
+
+    async fn follow(&mut self, plan: PlanId) {
+        let applied =
+            self.engine.apply(plan, self.confirmed_risks(), self.stored.run.actor.clone());
+        let child = match applied.await {
+            Ok(id) => self.engine.run(&id, POLL * 10).await,
+            Err(error) => Err(error),
+        };
+        match child {
+            Ok(child) if child.state == RunState::Finished => self.inherit(child).await,
+            Err(Error(problem))
+                if matches!(problem.code, ProblemCode::Locked | ProblemCode::PlanExpired) =>
+            {
+                self.stored.run.child = None;
+                self.pause().await;
+            }
+            Ok(_) | Err(_) => self.pause().await,
+        }
+    }
+
+    async fn inherit(&mut self, child: Arc<Run>) {
+        // A consumer that rejoined at the last instant, as in a rolling restart, is waited out too.
+        let changed_nothing = child.tally.verified + child.tally.unknown == 0;
+        let went_wrong = child.tally.skipped + child.tally.failed > 0;
+        if changed_nothing && went_wrong && self.successor().await == Successor::NotYet {
+            self.stored.run.child = None;
+            return;
+        }
+        let results: HashMap<_, _> =
+            child.results.iter().map(|result| (&result.subject, result)).collect();
+        for result in self.pending() {
+            if let Some(final_result) = results.get(&result.subject) {
+                result.clone_from(final_result);
+            }
+        }
+        self.give_up("the plan that the rule yielded does not cover it");
+    }
+
+    fn give_up(&mut self, reason: &str) {
+        for result in self.pending() {
+            (result.outcome, result.reason) = (Outcome::Skipped, Some(reason.into()));
+        }
+    }
+
+    fn pending(&mut self) -> impl Iterator<Item = &mut ItemResult> {
+        self.stored.run.results.iter_mut().filter(|result| result.outcome == Outcome::Pending)
+    }
+}

@@ -1,0 +1,88 @@
+//! Weir's memory of a cluster.
+
+use anyhow::Result;
+use itertools::Itertools;
+use sqlx::{QueryBuilder, SqliteConnection};
+use weir_shared::{
+    ids::{ClusterId, Timestamp, TopicPartition},
+    memory::{Memo, Memory, Origin},
+};
+
+use super::Store;
+use crate::clock;
+
+/// Well within the limit on a statement's parameters.
+const ROWS_A_STATEMENT: usize = 1000;
+
+impl Store {
+    pub async fn memory(&self, cluster: &ClusterId) -> Result<Memory> {
+        self.recall(cluster, "%", Timestamp(i64::MAX)).await
+    }
+
+    /// Only the throttles that Weir took hold of before then.
+    pub async fn held_throttles(&self, cluster: &ClusterId, before: Timestamp) -> Result<Memory> {
+        self.recall(cluster, "throttle/%", before).await
+    }
+
+    async fn recall(&self, cluster: &ClusterId, names: &str, before: Timestamp) -> Result<Memory> {
+        let query =
+            "SELECT document FROM memos WHERE cluster_id = $1 AND name LIKE $2 AND written_at < $3";
+        let query = sqlx::query_scalar(query).bind(&**cluster).bind(names).bind(before.0);
+        let documents: Vec<String> = query.fetch_all(&self.pool).await?;
+        Ok(documents.iter().map(|document| serde_json::from_str::<Memo>(document)).try_collect()?)
+    }
+
+    /// Keeps where moves were seen to begin, but for those that Weir started and knows better.
+    pub async fn note_origins(
+        &self,
+        cluster: &ClusterId,
+        mut seen: Vec<(TopicPartition, Origin)>,
+    ) -> Result<()> {
+        if seen.is_empty() {
+            return Ok(());
+        }
+        let known = self.memory(cluster).await?.origins;
+        let is_same = |one: &Origin, other: &Origin| {
+            (&one.replicas, &one.target) == (&other.replicas, &other.target)
+        };
+        seen.retain(|(at, origin)| !known.get(at).is_some_and(|known| is_same(known, origin)));
+        let memos = seen.into_iter().map(|(at, origin)| Memo::Origin(at, origin)).collect_vec();
+        let mut tx = self.pool.begin().await?;
+        write(&mut tx, cluster, &memos).await?;
+        Ok(tx.commit().await?)
+    }
+
+    /// Drops `memo`, unless it has been written again since `before`.
+    pub async fn forget(&self, cluster: &ClusterId, memo: &Memo, before: Timestamp) -> Result<()> {
+        let query = sqlx::query(
+            "DELETE FROM memos WHERE cluster_id = $1 AND name = $2 AND written_at < $3",
+        );
+        query.bind(&**cluster).bind(memo.key()).bind(before.0).execute(&self.pool).await?;
+        Ok(())
+    }
+}
+
+/// Of several memos with one key, the last counts.
+pub(super) async fn write(
+    connection: &mut SqliteConnection,
+    cluster: &ClusterId,
+    memos: &[Memo],
+) -> Result<()> {
+    let latest = memos.iter().rev().unique_by(|memo| memo.key());
+    let rows: Vec<_> = latest
+        .map(|memo| serde_json::to_string(memo).map(|json| (memo.key(), json)))
+        .try_collect()?;
+    for rows in rows.chunks(ROWS_A_STATEMENT) {
+        let mut insert =
+            QueryBuilder::new("INSERT INTO memos (cluster_id, name, written_at, document) ");
+        insert.push_values(rows, |mut row, (name, document)| {
+            row.push_bind(&**cluster).push_bind(name).push_bind(clock::now().0).push_bind(document);
+        });
+        insert.push(
+            " ON CONFLICT (cluster_id, name)
+              DO UPDATE SET written_at = excluded.written_at, document = excluded.document",
+        );
+        insert.build().execute(&mut *connection).await?;
+    }
+    Ok(())
+}
