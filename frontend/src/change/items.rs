@@ -42,13 +42,15 @@ impl Source {
         }
     }
 
-    /// Whether the item is refused or has a note or, in a run, did not end well.
-    fn is_flagged(&self, index: usize, item: &Item) -> bool {
-        match self.result(index).map(|result| result.outcome) {
-            None => !item.notes.is_empty(),
-            Some(outcome) => {
+    /// Whether the item is of the kind that the address's `show` asks for.
+    fn passes(&self, show: &str, index: usize, item: &Item) -> bool {
+        match (show, self.result(index).map(|result| result.outcome)) {
+            ("trouble", None) => item.blocker(&[]).is_some(),
+            ("trouble", Some(outcome)) => {
                 matches!(outcome, Outcome::Skipped | Outcome::Failed | Outcome::Unknown)
             }
+            ("warned", _) => item.notes.iter().any(|note| note.level == Level::Warning),
+            _ => true,
         }
     }
 }
@@ -74,19 +76,26 @@ pub fn view(source: Signal<Source>, accepted: Signal<Vec<Risk>>) -> AnyView {
 }
 
 fn toolbar(source: Signal<Source>, Filter { search, show }: Filter) -> AnyView {
-    let label = move || {
-        let source = source.get();
-        let items = source.plan().items.iter().enumerate();
-        let flagged = items.filter(|(index, item)| source.is_flagged(*index, item)).count();
-        format!("Only refused or flagged ({})", text::number(flagged as u64))
+    let only = move |kind: &'static str, words: &'static str| {
+        let label = move || {
+            let source = source.get();
+            let items = source.plan().items.iter().enumerate();
+            let count = items.filter(|(index, item)| source.passes(kind, *index, item)).count();
+            format!("{words} ({})", text::number(count as u64))
+        };
+        let set = move |only| router::set_params(&[("show", if only { kind } else { "" })]);
+        ui::checkbox(label.into_any(), Signal::derive(move || show.get() == kind), Box::new(set))
+    };
+    let trouble = match source.get_untracked() {
+        Source::Plan(_) => "Refused or at risk",
+        Source::Run(_) => "Skipped, failed or unknown",
     };
     let set_search = |text: String| router::set_params(&[("search", &text)]);
-    let set_show = |only| router::set_params(&[("show", if only { "flagged" } else { "" })]);
-    let only = Signal::derive(move || show.get() == "flagged");
     view! {
         <div class="toolbar">
             {ui::search_box("Search items", search.into(), Box::new(set_search))}
-            {ui::checkbox(label.into_any(), only, Box::new(set_show))}
+            {only("trouble", trouble)}
+            {only("warned", "With a warning")}
             <span class="muted">"Filters change what is shown, not what is applied."</span>
         </div>
     }
@@ -101,10 +110,10 @@ fn table(
 ) -> AnyView {
     let shown = Memo::new(move |_| {
         let (source, search) = (source.get(), filter.search.read().trim().to_lowercase());
-        let only_flagged = filter.show.get() == "flagged";
+        let show = filter.show.get();
         let is_shown = |(index, item): &(usize, &Item)| {
             layout::of(&item.subject).label == layout.label
-                && (!only_flagged || source.is_flagged(*index, item))
+                && source.passes(&show, *index, item)
                 && (search.is_empty() || item.subject.to_string().to_lowercase().contains(&search))
         };
         let items = source.plan().items.iter().enumerate();
@@ -133,6 +142,7 @@ fn table(
     };
     Table::new(layout.label, &columns)
         .cards()
+        .filtered_by(Signal::derive(move || filter.search.get() + &filter.show.get()))
         .or_else(|| ui::empty("No item passes the filters", ""))
         .paged(Signal::derive(move || shown.read().len()), Box::new(rows))
 }

@@ -126,6 +126,12 @@ fn apply_bar(review: Review, act: Signal<String>) -> AnyView {
             review.with(|plan| sender.apply(&plan.id, accepted.get()));
         }
     };
+    // The second half of a double click on the form's button can land on this one.
+    let single_only = |click: web_sys::MouseEvent| {
+        if click.detail() > 1 {
+            click.prevent_default();
+        }
+    };
     let class = if name.is_some() { "button danger" } else { "button primary" };
     let confirmation = name.map(|name| {
         view! {
@@ -152,7 +158,7 @@ fn apply_bar(review: Review, act: Signal<String>) -> AnyView {
             <div class="actions">
                 {ui::button("button", "Back", false, back)}
                 {ui::button("button", "Review again", sender.busy, again)}
-                <button class=class disabled=move || !ready.get()>{act}</button>
+                <button class=class disabled=move || !ready.get() on:click=single_only>{act}</button>
             </div>
         </form>
     }

@@ -142,6 +142,7 @@ fn settings(data: Data) -> AnyView {
     let columns = [Column::text("Setting"), Column::text("Value"), Column::text("Source")];
     let table = Table::new("Settings", &columns)
         .cards()
+        .filtered_by(search.into())
         .or_else(|| ui::empty("No setting to show", ""))
         .of(found.into(), Vec::as_slice, row);
     let set = |text: String| router::set_params(&[("search", &text)]);

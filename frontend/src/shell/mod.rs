@@ -99,7 +99,9 @@ fn cluster_page(name: ClusterName, place: Place) -> AnyView {
         return not_found(&format!("This console has no cluster named {name}."));
     }
     console.cluster.set(name);
-    let answered = move || console.status().is_some_and(|status| status.read_at.is_some());
+    // Activity comes from the store, and is wanted most while Kafka is away.
+    let needs_kafka = place != Place::Activity;
+    let answered = move || !needs_kafka || console.status().is_some_and(|it| it.read_at.is_some());
     let waiting = || {
         let next_step = "This page fills in by itself as soon as Kafka answers.";
         Frame::new("Waiting for Kafka")

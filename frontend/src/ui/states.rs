@@ -15,9 +15,9 @@ struct Notice {
 impl Draw for Notice {
     fn draw(&self) -> AnyView {
         let icon = match self.tone {
-            Tone::Neutral | Tone::Active => Icon::INFO,
+            Tone::Active => Icon::INFO,
             Tone::Good => Icon::CHECK,
-            Tone::Warning => Icon::ALERT,
+            Tone::Neutral | Tone::Warning => Icon::ALERT,
             Tone::Bad => Icon::STOP,
         };
         let role = if self.tone == Tone::Bad { "alert" } else { "note" };

@@ -16,6 +16,7 @@ pub struct Table {
     columns: Vec<Column>,
     class: &'static str,
     sort: Option<Signal<String>>,
+    filter: Option<Signal<String>>,
     empty: Live,
 }
 
@@ -87,6 +88,7 @@ impl Table {
             columns: columns.into(),
             class: "table",
             sort: None,
+            filter: None,
             empty: Live::new(nothing),
         }
     }
@@ -99,6 +101,11 @@ impl Table {
     /// Makes the headings sort, through the address's `sort`.
     pub fn sorted_by(self, sort: Signal<String>) -> Self {
         Self { sort: Some(sort), ..self }
+    }
+
+    /// Turns back to the first page whenever `filter` changes.
+    pub fn filtered_by(self, filter: Signal<String>) -> Self {
+        Self { filter: Some(filter), ..self }
     }
 
     pub fn or_else(self, empty: impl Fn() -> Cell + Send + Sync + 'static) -> Self {
@@ -126,6 +133,12 @@ impl Table {
         rows: Box<dyn Fn(Range<usize>) -> Vec<Row> + Send + Sync>,
     ) -> AnyView {
         let wanted = RwSignal::new(0);
+        if let Some(filter) = self.filter {
+            Effect::new(move || {
+                filter.track();
+                wanted.set(0);
+            });
+        }
         let offset = Signal::derive(move || wanted.get().min(last_page(total.get())));
         let rows = move || {
             let start = offset.get();
@@ -136,7 +149,7 @@ impl Table {
     }
 
     pub fn view(self, rows: Box<dyn Fn() -> Rows + Send + Sync>, footer: AnyView) -> AnyView {
-        let Self { label, columns, class, sort, empty } = self;
+        let Self { label, columns, class, sort, empty, .. } = self;
         let body = NodeRef::<Tbody>::new();
         let page = Memo::new(move |shown: Option<&Rows>| {
             let (new, body) = (rows(), body.get_untracked());

@@ -20,7 +20,11 @@ use crate::{
 /// The cluster's name and address, and whether it may be changed.
 pub fn whereabouts() -> Cell {
     let Some(status) = console().status() else { return ui::nothing() };
-    let mut cells = vec![ui::name(&*status.name), ui::styled("bootstrap", status.bootstrap)];
+    let address = match status.bootstrap.split_once(',') {
+        Some((first, rest)) => format!("{first} +{}", rest.split(',').count()),
+        None => status.bootstrap,
+    };
+    let mut cells = vec![ui::name(&*status.name), ui::styled("bootstrap", address)];
     cells.extend(status.read_only.then(|| ui::badge(Tone::Warning, "read-only")));
     ui::group("whereabouts", cells)
 }

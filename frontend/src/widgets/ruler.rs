@@ -8,7 +8,7 @@ use weir_shared::{ids::Offset, kafka::Log, readers::Reader, text};
 use crate::ui::Draw;
 
 /// Markers closer than this, in per cent of the bar, share a label.
-const LABEL_ROOM: u64 = 34;
+const LABEL_ROOM: u64 = 30;
 
 #[derive(PartialEq)]
 pub struct Ruler {
