@@ -1,0 +1,73 @@
+import type { Page } from "@playwright/test";
+import { checkAccessibility, expect, test } from "../support";
+import {
+  CLUSTER, apply, button, confirm, form, heading, review, stalledMove, stock, table, unique,
+} from "./helpers";
+
+/** Checks the page as it is now in both themes, and that it fits a phone. */
+async function audit(page: Page) {
+  await expect(page.getByRole("status", { name: "Loading" })).toHaveCount(0);
+  for (const [colorScheme, width] of [["dark", 1440], ["light", 390], ["light", 1440]] as const) {
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize({ width, height: 900 });
+    await checkAccessibility(page);
+    const needed = await page.evaluate(() => document.documentElement.scrollWidth);
+    expect(needed, `the width of ${page.url()}`).toBeLessThanOrEqual(width);
+  }
+}
+
+test.slow();
+
+test("every page", async ({ page, witness }) => {
+  await stalledMove(witness);
+  const pages = [
+    "", "/topics", "/topics/clickstream", "/topics/orders?tab=groups", "/topics/orders?tab=settings",
+    "/groups", "/groups/fulfilment", "/groups/fulfilment?tab=members", "/moves", "/activity", "/nowhere",
+  ];
+  for (const path of pages) {
+    await page.goto(CLUSTER + path);
+    await expect(page.getByRole("banner")).toBeVisible();
+    await audit(page);
+  }
+  await page.keyboard.press("Control+k");
+  await expect(page.getByRole("dialog")).toBeVisible();
+  await audit(page);
+
+  await page.keyboard.press("Escape");
+  await page.getByRole("button", { name: "Cancel all moves" }).click();
+  await expect(table(page, "Replicas")).toBeVisible();
+  await audit(page);
+});
+
+test("every form, with a fault in it", async ({ page }) => {
+  const forms = [
+    form("delete-records", { topics: "orders", mode: "offset" }),
+    form("delete-records", { topics: "orders", mode: "each" }),
+    form("delete-records", { mode: "file" }),
+    form("reset-offsets", { group: "fulfilment", to: "shift" }),
+  ];
+  for (const path of forms) {
+    await page.goto(path);
+    await button(page, "Review").click();
+    await expect(page.getByRole("alert")).toBeVisible();
+    await audit(page);
+  }
+});
+
+test("a review with every kind of note, and its result", async ({ page, witness }) => {
+  const topic = await stock(page, witness, unique("a-rather-long-name.".repeat(8)));
+  await witness.commit(unique("stopped"), topic, [10, 20, 30]);
+  await witness.startConsumer({ kind: "classic", group: unique("live"), topics: [topic], paused: true });
+  await page.goto(form("delete-records", { topics: `${topic}, inventory` }));
+  await review(page);
+  await page.getByRole("checkbox", { name: "unread-records" }).check();
+  await confirm(page, "default");
+  await audit(page);
+  await apply(page, "Delete 300 records", "partial");
+  await audit(page);
+
+  await page.goto(form("reset-offsets", { group: "analytics", scope: "all" }));
+  await review(page);
+  await expect(heading(page)).toHaveText("Reset offsets of analytics");
+  await audit(page);
+});

@@ -1,0 +1,96 @@
+import { checkAccessibility, expect } from "../support";
+import {
+  CLUSTER, apply, button, expectColumn, form, heading, link, review, stock, table, unique,
+} from "./helpers";
+import { TOKEN, test } from "./serve";
+
+test("without the token the page says how to get in, and the link does", async ({ page, serve, guard }) => {
+  const { origin } = await serve({});
+  guard.expectFailedRequest(/\/session/, 401);
+  await page.goto(`${origin}${CLUSTER}/topics`);
+  await expect(page.getByText("Open the link that weir serve printed")).toBeVisible();
+  await checkAccessibility(page);
+
+  await page.goto(`${origin}/?token=${TOKEN}`);
+  await expect(table(page, "Brokers")).toBeVisible();
+  expect(page.url()).not.toContain(TOKEN);
+});
+
+test("a read-only console reviews, and says why it does not apply", async ({ page, serve }) => {
+  const { origin } = await serve({ args: ["--no-auth", "--read-only"] });
+  await page.goto(origin + form("reset-offsets", { group: "analytics", scope: "all" }));
+  await expect(page.getByRole("banner").getByText("read-only")).toBeVisible();
+  await review(page);
+  await expect(button(page, "Reset 4 partitions")).toBeDisabled();
+  await expect(page.getByText("This console is read-only")).toBeVisible();
+  await checkAccessibility(page);
+});
+
+test("with Kafka unreachable the page says so, and recovers by itself", async ({ page, serve, gate }) => {
+  const { origin } = await serve({ args: ["--no-auth"], bootstrap: gate.address });
+  await page.goto(`${origin}${CLUSTER}/topics?search=shipments`);
+  await expect(page.getByRole("alert")).toContainText(gate.address);
+  await expect(heading(page)).toHaveText("Waiting for Kafka");
+  await checkAccessibility(page);
+
+  await page.getByRole("link", { name: "Activity" }).click();
+  await expect(page.getByText("Nothing has been changed through Weir yet")).toBeVisible();
+  await page.goBack();
+
+  gate.open();
+  await expectColumn(page, "Topics", "Topic", ["shipments"]);
+  await expect(page.getByRole("alert")).toHaveCount(0);
+});
+
+test("a page outlives its server, marked stale meanwhile", async ({ page, serve, guard }) => {
+  const console = await serve({ args: ["--no-auth"] });
+  await page.goto(console.origin);
+  await expect(table(page, "Brokers")).toBeVisible();
+
+  guard.expectFailedRequest(/\/api\/v1\//, "network");
+  await console.stop();
+  await expect(page.getByRole("alert")).toContainText("Weir's server did not answer");
+  await expect(page.getByRole("banner")).toContainText("stale");
+  await expect(table(page, "Brokers")).toBeVisible();
+
+  await console.start();
+  await expect(page.getByRole("banner")).toContainText(/read \d s ago/);
+  await expect(page.getByRole("banner")).not.toContainText("stale");
+  await expect(page.getByRole("alert")).toHaveCount(0);
+});
+
+test("under a base path, links, reloads and reviews keep it", async ({ page, serve }) => {
+  const { origin } = await serve({ args: ["--no-auth", "--base-path", "/tools/kafka"] });
+  await page.goto(`${origin}/tools/kafka`);
+  await link(page, "analytics").click();
+  await expect(page).toHaveURL(`${origin}/tools/kafka${CLUSTER}/groups/analytics`);
+  await link(page, "Reset offsets").click();
+  await expect(page.getByRole("checkbox", { name: "clickstream" })).toBeChecked();
+  await review(page);
+  await page.reload();
+  await expect(heading(page)).toHaveText("Reset offsets of analytics");
+  expect(page.url()).toContain("/tools/kafka/plans/");
+});
+
+// None of these operations waits long enough to be caught, so a real run's answer is held back.
+test("a waiting run offers Abort, and turns into its result in place", async ({ page, witness }) => {
+  const [topic, group] = [await stock(page, witness, unique("waiting")), unique("patient")];
+  await witness.commit(group, topic, [40]);
+  let aborted = false;
+  page.on("request", (request) => {
+    aborted ||= request.method() === "POST" && request.url().endsWith("/abort");
+  });
+  await page.route("**/api/v1/runs/*", async (route) => {
+    const run = (await (await route.fetch()).json()) as object;
+    await route.fulfill({ json: aborted ? run : { ...run, state: "waiting", verdict: null } });
+  });
+  await page.goto(form("reset-offsets", { group, scope: "all" }));
+  await review(page);
+  await apply(page, "Reset 1 partition", "waiting");
+  await checkAccessibility(page);
+
+  await button(page, "Abort").click();
+  await expect(page.getByRole("status").getByText("succeeded")).toBeVisible();
+  await expect(button(page, "Abort")).toHaveCount(0);
+  await page.unrouteAll({ behavior: "wait" });
+});
