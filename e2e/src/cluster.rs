@@ -59,6 +59,14 @@ impl Cluster {
         Ok(self.broker(id)?.port.to_string())
     }
 
+    /// The ids of the brokers whose process runs.
+    pub fn running_brokers(&self) -> Vec<i32> {
+        (1..)
+            .zip(&self.brokers)
+            .filter_map(|(id, broker)| broker.process().is_running().then_some(id))
+            .collect()
+    }
+
     pub fn witness(&self) -> &Witness {
         &self.witness
     }
@@ -67,7 +75,10 @@ impl Cluster {
     pub fn tool(&self, name: &str, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<Command> {
         let mut command = self.host.jars.tool(name)?;
         self.host.sandbox.confine(&mut command);
-        command.args(["--bootstrap-server", &self.bootstrap()]).args(args);
+        // A tool that picks a stopped broker first loses time, which would flatter Weir.
+        let running = self.running_brokers().into_iter().map(|id| self.broker_address(id));
+        let bootstrap = running.collect::<Result<Vec<_>>>()?.join(",");
+        command.args(["--bootstrap-server", &bootstrap]).args(args);
         Ok(command)
     }
 
@@ -100,10 +111,7 @@ impl Cluster {
 
     /// Waits until Kafka counts as alive exactly the brokers that are running.
     pub fn settle(&self) -> Result<()> {
-        let running: Vec<i32> = (1..)
-            .zip(&self.brokers)
-            .filter_map(|(id, broker)| broker.process().is_running().then_some(id))
-            .collect();
+        let running = self.running_brokers();
         if running.is_empty() { Ok(()) } else { self.witness.await_brokers(&running) }
     }
 

@@ -1,7 +1,10 @@
 //! The real `weir serve`, and a client for its API.
 
 use std::ffi::OsStr;
+use std::io::Write;
+use std::net::TcpStream;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -78,6 +81,16 @@ impl Console {
             ("GET" | "HEAD", "") => self.agent.run(request.body(())?)?,
             _ => self.agent.run(request.body(body)?)?,
         })
+    }
+
+    /// Sends a request with the token and no body, and leaves the reply to be read, or not.
+    pub fn open(&self, method: &str, path: &str) -> Result<TcpStream> {
+        let mut stream = TcpStream::connect(self.port.to_string())?;
+        stream.set_read_timeout(Some(Duration::from_secs(60)))?;
+        let (host, token) = (&self.port, self.token().unwrap_or_default());
+        let head = format!("Host: {host}\r\nAuthorization: Bearer {token}\r\nContent-Length: 0");
+        stream.write_all(format!("{method} {path} HTTP/1.1\r\n{head}\r\n\r\n").as_bytes())?;
+        Ok(stream)
     }
 
     /// Runs `weir ARGS --console URL` with the token.

@@ -2,8 +2,8 @@
 //! [`stall_moves`](crate::Witness::stall_moves) and
 //! [`stall_log_dir_move`](crate::Witness::stall_log_dir_move).
 //!
-//! Each needs four running brokers, creates its topic with one partition, and leaves brokers
-//! stopped; [`Cluster::restart_broker`] brings them back.
+//! Each needs four brokers, of which 1 to 3 run, creates its topic with one partition, and leaves
+//! brokers stopped; [`Cluster::restart_broker`] brings them back.
 
 use anyhow::Result;
 

@@ -3,10 +3,12 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.GroupState;
 import org.apache.kafka.common.GroupType;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.GroupIdNotFoundException;
 
 /** Groups and their commits. */
 record Groups(Kafka kafka) {
@@ -71,6 +73,18 @@ record Groups(Kafka kafka) {
 
     /** Null if there is no such group. */
     Group describe(String name) throws Exception {
+        try {
+            return describeAsListed(name);
+        } catch (ExecutionException e) {
+            // Between two requests a group can vanish, or change type as its first member joins.
+            if (e.getCause() instanceof GroupIdNotFoundException) {
+                return describeAsListed(name);
+            }
+            throw e;
+        }
+    }
+
+    private Group describeAsListed(String name) throws Exception {
         var listing = list().stream().filter(group -> group.name().equals(name)).findAny();
         if (listing.isEmpty()) {
             return null;

@@ -1,0 +1,17 @@
+//! The real `weir` binary against real brokers, through its HTTP API and its command line.
+//!
+//! Requests and replies are plain JSON, not Weir's own types, so a change to the wire format fails
+//! here as it would for a script. What happened in Kafka is always read back by the witness.
+
+mod cancel_all;
+mod command_line;
+mod delete_records;
+mod outages;
+mod reading;
+mod recovery;
+mod reset_offsets;
+mod runs;
+mod safety;
+mod scale;
+mod stale_plans;
+mod support;

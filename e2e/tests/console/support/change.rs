@@ -1,0 +1,137 @@
+//! The road that every change takes: plan, apply, run.
+
+use std::ops::Deref;
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+use weir_e2e::Reply;
+
+use super::{Scene, column, elements, text};
+
+impl Scene {
+    /// Plans, applies with no risk accepted, and waits for the end.
+    pub fn change(&self, request: Value) -> Result<Run> {
+        self.apply(&self.plan(request)?)
+    }
+
+    pub fn plan(&self, request: Value) -> Result<Plan> {
+        Ok(Plan(self.try_plan(request)?.success()?))
+    }
+
+    pub fn try_plan(&self, request: Value) -> Result<Reply> {
+        self.console.post("/api/v1/clusters/default/plans", request)
+    }
+
+    /// Applies with no risk accepted, and waits for the end.
+    pub fn apply(&self, plan: &Plan) -> Result<Run> {
+        self.apply_accepting(plan, &[])
+    }
+
+    pub fn apply_accepting(&self, plan: &Plan, risks: &[&str]) -> Result<Run> {
+        self.finished(&Run(self.try_apply(plan, risks)?.success()?))
+    }
+
+    /// Applies with no risk accepted, and returns at once.
+    pub fn begin(&self, plan: &Plan) -> Result<Run> {
+        Ok(Run(self.try_apply(plan, &[])?.success()?))
+    }
+
+    pub fn try_apply(&self, plan: &Plan, risks: &[&str]) -> Result<Reply> {
+        let path = format!("/api/v1/plans/{}/apply", plan.id());
+        self.console.post(&path, json!({ "accept_risks": risks }))
+    }
+
+    /// The run once it has ended.
+    pub fn finished(&self, run: &Run) -> Result<Run> {
+        let run = self.console.get(&format!("/api/v1/runs/{}?wait=60", run.id()))?.success()?;
+        ensure!(run["state"] == "finished", "the run has not finished: {run}");
+        Ok(Run(run))
+    }
+}
+
+pub struct Plan(pub Value);
+
+impl Plan {
+    pub fn id(&self) -> &str {
+        text(&self["id"])
+    }
+
+    /// One field of every item, such as `/after/log-start`.
+    #[track_caller]
+    pub fn each(&self, pointer: &str) -> Value {
+        column(&self["items"], pointer)
+    }
+
+    /// The notes of each item, space-separated: `!code` for a refusal, `?code` for a risk, and
+    /// `code` for a warning.
+    pub fn notes(&self) -> Vec<String> {
+        let mark = |note: &Value| match note["level"].as_str() {
+            Some("refusal") => format!("!{}", text(&note["code"])),
+            Some("warning") => text(&note["code"]).to_owned(),
+            _ => format!("?{}", text(&note["level"]["risk"])),
+        };
+        let of_item = |item| notes_of(item).map(mark).collect::<Vec<_>>().join(" ");
+        elements(&self["items"]).iter().map(of_item).collect()
+    }
+
+    /// The messages of all notes with this code, on the plan or on its items, one a line.
+    pub fn says(&self, code: &str) -> String {
+        let notes = elements(&self["items"]).iter().chain([&self.0]).flat_map(notes_of);
+        let messages = notes.filter(|note| note["code"] == code).map(|note| text(&note["message"]));
+        messages.collect::<Vec<_>>().join("\n")
+    }
+}
+
+fn notes_of(owner: &Value) -> impl Iterator<Item = &Value> {
+    owner["notes"].as_array().into_iter().flatten()
+}
+
+pub struct Run(pub Value);
+
+impl Run {
+    pub fn id(&self) -> &str {
+        text(&self["id"])
+    }
+
+    /// One field of every result, such as `/found/log-start`.
+    #[track_caller]
+    pub fn each(&self, pointer: &str) -> Value {
+        column(&self["results"], pointer)
+    }
+
+    /// Checks the verdict and each item's outcome, given as `skipped` or as `skipped: part of why`.
+    #[track_caller]
+    pub fn assert(&self, verdict: &str, outcomes: &[&str]) {
+        let results = elements(&self["results"]);
+        let fits = |(result, expected): (&Value, &&str)| {
+            let (outcome, reason) = expected.split_once(": ").unwrap_or((expected, ""));
+            result["outcome"] == outcome
+                && result["reason"].as_str().unwrap_or_default().contains(reason)
+        };
+        assert!(
+            self["verdict"] == verdict
+                && results.len() == outcomes.len()
+                && results.iter().zip(outcomes).all(fits),
+            "expected {verdict} with {outcomes:?}, but it is {} with {}\nleft over: {}",
+            self["verdict"],
+            self["results"],
+            self["leftover"],
+        );
+    }
+}
+
+impl Deref for Plan {
+    type Target = Value;
+
+    fn deref(&self) -> &Value {
+        &self.0
+    }
+}
+
+impl Deref for Run {
+    type Target = Value;
+
+    fn deref(&self) -> &Value {
+        &self.0
+    }
+}

@@ -1,0 +1,185 @@
+//! The network between Weir and the brokers, in the test's hands.
+
+use std::io::{Read, Write};
+use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread;
+
+use anyhow::{Result, ensure};
+use weir_e2e::eventually;
+
+/// One loopback port for each broker. It passes everything on until told otherwise, and puts its
+/// own addresses into the replies, so that a client stays behind it.
+pub struct Proxy {
+    addresses: Vec<SocketAddr>,
+    shared: Arc<Shared>,
+}
+
+/// Kafka's API keys.
+#[derive(Clone, Copy, Debug)]
+pub enum Api {
+    OffsetCommit = 8,
+    DeleteRecords = 21,
+    IncrementalAlterConfigs = 44,
+    AlterPartitionReassignments = 45,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Leg {
+    /// Kafka has not seen it.
+    Request,
+    /// Kafka has acted, and Weir has not heard.
+    Reply,
+}
+
+#[derive(Default)]
+struct Shared {
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    trap: Option<(i16, Leg)>,
+    held: usize,
+    /// Whether what was held is thrown away.
+    discard: bool,
+    cut: bool,
+    ended: bool,
+    rewrites: Vec<(Vec<u8>, Vec<u8>)>,
+    requests: Vec<i16>,
+}
+
+impl Proxy {
+    pub fn before(bootstrap: &str) -> Result<Self> {
+        let mut proxy = Self { addresses: Vec::new(), shared: Arc::default() };
+        for broker in bootstrap.split(',') {
+            let broker: SocketAddr = broker.parse()?;
+            let listener = TcpListener::bind("127.0.0.1:0")?;
+            let own = listener.local_addr()?;
+            proxy.addresses.push(own);
+            proxy.rewrite(&on_the_wire(broker), &on_the_wire(own));
+            let shared = proxy.shared.clone();
+            thread::spawn(move || {
+                for client in listener.incoming().flatten().take_while(|_| !shared.state().ended) {
+                    let shared = shared.clone();
+                    thread::spawn(move || shared.relay(client, broker));
+                }
+            });
+        }
+        Ok(proxy)
+    }
+
+    pub fn bootstrap(&self) -> String {
+        self.addresses.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")
+    }
+
+    /// Does `act`, and returns once one leg of such a call is being held back.
+    pub fn hold<T>(&self, api: Api, leg: Leg, act: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.shared.state().trap = Some((api as i16, leg));
+        let result = act()?;
+        eventually(&format!("a {leg:?} of {api:?}"), || Ok(self.shared.state().held > 0))?;
+        Ok(result)
+    }
+
+    /// Lets what is held go on.
+    pub fn release(&self) {
+        self.open_trap(false);
+    }
+
+    /// Loses what is held, and closes its connection.
+    pub fn discard(&self) {
+        self.open_trap(true);
+    }
+
+    /// While cut, every connection closes as soon as it is used.
+    pub fn cut(&self, cut: bool) {
+        self.shared.state().cut = cut;
+    }
+
+    /// Replaces bytes in every reply by as many others.
+    pub fn rewrite(&self, from: &[u8], to: &[u8]) {
+        assert_eq!(from.len(), to.len());
+        self.shared.state().rewrites.push((from.into(), to.into()));
+    }
+
+    /// The API key of every request so far.
+    pub fn requests(&self) -> Vec<i16> {
+        self.shared.state().requests.clone()
+    }
+
+    /// How many such requests there have been.
+    pub fn count(&self, api: Api) -> usize {
+        self.requests().into_iter().filter(|key| *key == api as i16).count()
+    }
+
+    fn open_trap(&self, discard: bool) {
+        let mut state = self.shared.state();
+        (state.trap, state.held, state.discard) = (None, 0, discard);
+        self.shared.changed.notify_all();
+    }
+}
+
+impl Drop for Proxy {
+    fn drop(&mut self) {
+        self.discard();
+        self.shared.state().ended = true;
+        // Wakes the listeners, so that they see it.
+        self.addresses.iter().for_each(|address| drop(TcpStream::connect(address)));
+    }
+}
+
+impl Shared {
+    /// A broker answers a connection's requests one by one, so one thread serves both directions.
+    fn relay(&self, mut client: TcpStream, broker: SocketAddr) -> Result<()> {
+        let mut broker = TcpStream::connect(broker)?;
+        client.set_nodelay(true)?;
+        broker.set_nodelay(true)?;
+        loop {
+            let request = read_frame(&mut client)?;
+            let api = i16::from_be_bytes([request[4], request[5]]);
+            self.state().requests.push(api);
+            self.pass(api, Leg::Request)?;
+            broker.write_all(&request)?;
+            let mut reply = read_frame(&mut broker)?;
+            self.pass(api, Leg::Reply)?;
+            let rewrites = self.state().rewrites.clone();
+            for (from, to) in rewrites {
+                for at in memchr::memmem::find_iter(&reply, &from).collect::<Vec<_>>() {
+                    reply[at..at + to.len()].copy_from_slice(&to);
+                }
+            }
+            client.write_all(&reply)?;
+        }
+    }
+
+    fn pass(&self, api: i16, leg: Leg) -> Result<()> {
+        let mut state = self.state();
+        ensure!(!state.cut, "cut");
+        if state.trap == Some((api, leg)) {
+            state.held += 1;
+            let opened = self.changed.wait_while(state, |state| state.held > 0);
+            ensure!(!opened.unwrap_or_else(PoisonError::into_inner).discard, "discarded");
+        }
+        Ok(())
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A message with its length prefix.
+fn read_frame(stream: &mut TcpStream) -> Result<Vec<u8>> {
+    let mut length = [0; 4];
+    stream.read_exact(&mut length)?;
+    let mut frame = vec![0; 4 + usize::try_from(i32::from_be_bytes(length))?];
+    frame[..4].copy_from_slice(&length);
+    stream.read_exact(&mut frame[4..])?;
+    Ok(frame)
+}
+
+/// Wherever a reply names a broker, its port follows its host.
+fn on_the_wire(address: SocketAddr) -> Vec<u8> {
+    [address.ip().to_string().as_bytes(), &i32::from(address.port()).to_be_bytes()].concat()
+}
