@@ -1,0 +1,67 @@
+//! Times Weir's API and command line beside Kafka's own tools, and prints a Markdown table.
+
+mod hardware;
+mod jobs;
+mod timing;
+
+use std::fs;
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use clap::Parser;
+use weir_e2e::{Cluster, Console, KAFKA_VERSION, Weir};
+
+use self::jobs::{ROWS, STOPPED_BROKER};
+use self::timing::Bench;
+
+/// Times each job through Weir's API, Weir's command line and Kafka's own tool
+#[derive(Parser)]
+struct Args {
+    /// Only the rows whose name holds this, such as "reset" or "1000 partitions"
+    #[arg(default_value = "", hide_default_value = true)]
+    filter: String,
+    /// How many timed runs each median is taken from
+    #[arg(long, default_value = "5")]
+    runs: NonZeroUsize,
+}
+
+fn main() -> Result<()> {
+    let Args { filter, runs } = Args::parse();
+    let is_chosen = |name: String| name.to_lowercase().contains(&filter.to_lowercase());
+    let rows: Vec<_> = ROWS.iter().filter(|row| is_chosen(row.to_string())).collect();
+    let names: String = ROWS.iter().map(|row| format!("\n  {row}")).collect();
+    ensure!(!rows.is_empty(), "no row's name holds \"{filter}\". The rows are:{names}");
+
+    // The usual temporary directory may be in memory, where syncing the store would cost nothing.
+    let on_disk = Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/tmp");
+    fs::create_dir_all(&on_disk)?;
+    tempfile::env::override_temp_dir(&on_disk.canonicalize()?)
+        .map_err(|dir| anyhow!("the temporary directory is already {}", dir.display()))?;
+
+    eprintln!("Starting Kafka…");
+    let cluster = Cluster::builder().brokers(STOPPED_BROKER).start()?;
+    cluster.stop_broker(STOPPED_BROKER)?;
+    let console = Console::start(&cluster.bootstrap())?;
+    let bench = Bench { console, weir: Weir::new()?, cluster };
+
+    println!("| Job | Kafka's tool | Weir's API | Times faster | Weir's CLI | Times faster |");
+    println!("|---|--:|--:|--:|--:|--:|");
+    for row in rows {
+        let [tool, api, cli] = bench.medians(row, runs.get()).with_context(|| row.to_string())?;
+        let beside_tool = |own| format!("{} | {:.1}", millis(own), tool.div_duration_f64(own));
+        println!("| {row} | {} | {} | {} |", millis(tool), beside_tool(api), beside_tool(cli));
+    }
+    println!(
+        "\nMedians of {runs} interleaved runs after a warm-up. The API is timed from the request for \
+         a plan to the verified result; both command lines as whole processes. Kafka \
+         {KAFKA_VERSION}, with three live brokers on the same machine: {}.",
+        hardware::describe()
+    );
+    Ok(())
+}
+
+fn millis(time: Duration) -> String {
+    format!("{:.1} ms", time.as_secs_f64() * 1000.0)
+}
