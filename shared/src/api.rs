@@ -12,6 +12,8 @@
 //! | `POST /clusters/{cluster}/plans` | [`Request`](crate::ops::Request) | [`Plan`](crate::plan::Plan) |
 //! | `GET /plans/{id}` | | [`PlanStatus`] |
 //! | `POST /plans/{id}/apply` | [`Apply`], [`Wait`] | [`Run`](crate::run::Run) |
+//! | `POST /plans/{id}/equivalent` | [`Apply`] | [`Equivalent`] |
+//! | `POST /clusters/{cluster}/offsets` | [`OffsetQuery`] | a [`Page`] of [`OffsetFound`] |
 //! | `GET /runs` | [`ListQuery`] | a [`Page`] of every cluster's runs |
 //! | `GET /runs/{id}` | [`Wait`] | `Run` |
 //! | `POST /runs/{id}/abort` | | `Run` |
@@ -24,8 +26,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     facts::Gap,
-    ids::{Actor, ClusterName, RunId, Timestamp},
-    input::Invalid,
+    ids::{Actor, ClusterName, Offset, PartitionId, RunId, Timestamp, TopicName},
+    input::{Invalid, Selection},
+    kafka::Position,
     note::Risk,
     plan::Plan,
 };
@@ -106,6 +109,40 @@ pub struct Apply {
 pub struct Wait {
     /// Hold the answer until the run has finished, for at most this many seconds (up to 60).
     pub wait: u64,
+}
+
+/// A plan as command lines, quoted for a POSIX shell.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Equivalent {
+    /// Makes the same request.
+    pub weir: Vec<String>,
+    /// Kafka's own tools, with the reviewed values of the items that will run.
+    pub kafka: Vec<String>,
+    /// What those commands read.
+    pub files: Vec<TextFile>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TextFile {
+    pub name: String,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OffsetQuery {
+    pub topics: Vec<Selection>,
+    pub at: Position,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OffsetFound {
+    pub topic: TopicName,
+    pub partition: PartitionId,
+    /// Absent where no record matches, or where there is a `gap`.
+    pub offset: Option<Offset>,
+    pub timestamp: Option<Timestamp>,
+    pub gap: Option<Gap>,
 }
 
 /// The one error envelope.

@@ -101,9 +101,14 @@ impl Plan {
         self.notes.iter().filter(|note| note.code == "throttle-left")
     }
 
-    /// Every note, merged by what it says, gravest first.
-    pub fn digest(&self) -> Vec<Digest> {
-        Digest::of(self.notes.iter().chain(self.items.iter().flat_map(|item| &item.notes)))
+    /// The notes, merged by what they say, gravest first. A warning about an item that will not
+    /// run is left out, so that the figures agree with the summary.
+    pub fn digest(&self, accepted: &[Risk]) -> Vec<Digest> {
+        let of_items = self.items.iter().flat_map(|item| {
+            let runs = item.blocker(accepted).is_none();
+            item.notes.iter().filter(move |note| runs || note.level != Level::Warning)
+        });
+        Digest::of(self.notes.iter().chain(of_items))
     }
 
     /// The risks whose acceptance would let more items run.

@@ -75,7 +75,7 @@ pub fn print_plan(out: &Output, plan: &Plan, accepted: &[Risk]) {
             .filter(|item| !matches!(item.subject, Subject::Log(_) | Subject::Commit { .. }))
             .map(|item| [item.subject.to_string(), before(item), after(item), remark(item)]),
     );
-    print_notes(out, &plan.digest(), accepted);
+    print_notes(out, &plan.digest(accepted), accepted);
 }
 
 fn print_notes(out: &Output, notes: &[Digest], accepted: &[Risk]) {

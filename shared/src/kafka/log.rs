@@ -47,7 +47,8 @@ impl Log {
 }
 
 /// A place in a log that a broker can look up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Position {
     Start,
     /// The high watermark.
