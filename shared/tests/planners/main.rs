@@ -1,0 +1,6 @@
+//! Properties of the planners and steps, on made-up clusters. Real brokers are tested in `e2e`.
+
+mod deleting;
+mod moving;
+mod resetting;
+mod world;
