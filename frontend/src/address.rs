@@ -23,6 +23,8 @@ pub enum Place {
     Groups,
     Group(GroupId),
     Moves,
+    /// Offsets at a time.
+    Lookup,
     Activity,
     /// An operation's form, by its slug.
     Form(String),
@@ -51,6 +53,7 @@ impl Address {
             Place::Group(id) if fits_a_path(id) => under(&["groups", id]),
             Place::Group(id) => with_query(under(&["group"]), &[("name", id)]),
             Place::Moves => under(&["moves"]),
+            Place::Lookup => under(&["offsets"]),
             Place::Activity => under(&["activity"]),
             Place::Form(slug) => under(&["change", slug]),
         }
@@ -78,6 +81,7 @@ impl Address {
             ["groups", id] => Place::Group(id.into()),
             ["group"] => Place::Group(url.search_params().get("name").unwrap_or_default().into()),
             ["moves"] => Place::Moves,
+            ["offsets"] => Place::Lookup,
             ["activity"] => Place::Activity,
             ["change", slug] => Place::Form(slug.into()),
             _ => return Self::Unknown,

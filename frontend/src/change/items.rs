@@ -65,7 +65,7 @@ pub fn view(source: Signal<Source>, accepted: Signal<Vec<Risk>>) -> AnyView {
     let filter = Filter { search: router::param("search"), show: router::param("show") };
     let first = source.get_untracked();
     let mut layouts = Vec::<&Layout>::new();
-    for layout in first.plan().items.iter().map(|item| layout::of(&item.subject)) {
+    for layout in first.plan().items.iter().map(|item| layout::of(first.plan(), item)) {
         if !layouts.iter().any(|known| known.label == layout.label) {
             layouts.push(layout);
         }
@@ -112,7 +112,7 @@ fn table(
         let (source, search) = (source.get(), filter.search.read().trim().to_lowercase());
         let show = filter.show.get();
         let is_shown = |(index, item): &(usize, &Item)| {
-            layout::of(&item.subject).label == layout.label
+            layout::of(source.plan(), item).label == layout.label
                 && source.passes(&show, *index, item)
                 && (search.is_empty() || item.subject.to_string().to_lowercase().contains(&search))
         };

@@ -2,12 +2,13 @@
 
 use weir_shared::{
     ids::Offset,
-    plan::{Item, Subject, Value},
+    kafka::TopicSpec,
+    plan::{Item, Plan, Subject, Value},
     text,
 };
 
 use crate::{
-    ui::{self, Cell, Column, Draw},
+    ui::{self, Cell, Column, Draw, Tone},
     widgets::{self, Chips, Ruler},
 };
 
@@ -20,11 +21,14 @@ pub struct Layout {
     pub proof: Column,
 }
 
-pub fn of(subject: &Subject) -> &'static Layout {
-    match subject {
+pub fn of(plan: &Plan, item: &Item) -> &'static Layout {
+    match item.subject {
         Subject::Log(_) => &LOGS,
         Subject::Commit { .. } => &COMMITS,
-        Subject::Replicas(_) => &REPLICAS,
+        Subject::Replicas(_) if plan.brokers.is_empty() => &REPLICAS,
+        Subject::Replicas(_) => &MOVES,
+        Subject::Dir { .. } => &DIRS,
+        Subject::Leader(_) => &LEADERS,
         Subject::Setting { .. } => &SETTINGS,
         Subject::Topic(_) | Subject::Group(_) => &WHOLE,
     }
@@ -38,13 +42,41 @@ pub fn value(value: Option<&Value>) -> Cell {
         Some(Value::Commit(commit)) => ui::figure(commit.offset.0),
         Some(Value::Replicas(brokers)) => Chips::of(brokers).cell(),
         Some(Value::Moving(moving)) => Chips::moving(moving).cell(),
-        Some(Value::Setting(value)) => ui::name(value),
+        Some(Value::Setting(value) | Value::Dir(value)) => ui::name(value),
+        Some(Value::MovingDir { from, to }) => widgets::dirs(from, to),
+        Some(Value::Leader(broker)) => Chips::of(&[*broker]).cell(),
+        Some(Value::Temporarily(value)) => {
+            ui::inline(vec![ui::name(value), ui::muted("then as before")])
+        }
+        Some(Value::Topic(spec)) => topic(spec, None),
+        Some(Value::NewTopic(spec)) => topic(spec, Some(ui::badge(Tone::Neutral, "new, empty"))),
+        Some(group @ Value::Group(_)) => ui::text(group.to_string()),
     }
+}
+
+fn topic(spec: &TopicSpec, badge: Option<Cell>) -> Cell {
+    let (partitions, replicas) = spec.layout.counts();
+    let counts =
+        format!("{} of {}", text::count(partitions, "partition"), text::count(replicas, "replica"));
+    let counts = ui::styled("nowrap", counts);
+    let overrides = spec
+        .overrides
+        .iter()
+        .map(|(key, value)| ui::styled("name muted", format!("{key}={value}")));
+    ui::stack(
+        [ui::inline([counts].into_iter().chain(badge).collect())]
+            .into_iter()
+            .chain(overrides)
+            .collect(),
+    )
 }
 
 fn subject(subject: &Subject) -> Cell {
     match subject {
-        Subject::Log(at) | Subject::Replicas(at) => widgets::partition(at),
+        Subject::Log(at) | Subject::Replicas(at) | Subject::Leader(at) => widgets::partition(at),
+        Subject::Dir { partition, broker } => {
+            ui::inline(vec![widgets::partition(partition), Chips::of(&[*broker]).cell()])
+        }
         Subject::Commit { group, partition } => {
             ui::inline(vec![widgets::partition(partition), ui::styled("name muted", &**group)])
         }
@@ -58,6 +90,12 @@ fn subject(subject: &Subject) -> Cell {
 
 fn before_and_after(item: &Item) -> Vec<Cell> {
     vec![subject(&item.subject), value(item.before.as_ref()), value(item.after.as_ref())]
+}
+
+fn with_bytes(item: &Item) -> Vec<Cell> {
+    let mut cells = before_and_after(item);
+    cells.push(widgets::size(item.bytes_to_copy(), None));
+    cells
 }
 
 const LOGS: Layout = Layout {
@@ -114,6 +152,32 @@ const REPLICAS: Layout = Layout {
     columns: &[Column::text("Partition"), Column::text("Before"), Column::text("After")],
     proof: Column::text("Read back"),
     cells: before_and_after,
+};
+
+const MOVES: Layout = Layout {
+    label: "Moves",
+    columns: &[
+        Column::text("Partition"),
+        Column::text("Before"),
+        Column::text("After"),
+        Column::figure("To copy"),
+    ],
+    cells: |item| {
+        let mut cells = with_bytes(item);
+        if let (Some(moving), Some(after)) = (item.movement(), cells.get_mut(2)) {
+            *after = Chips::of(&moving.target()).mark("arriving", &moving.adding).cell();
+        }
+        cells
+    },
+    ..REPLICAS
+};
+
+const DIRS: Layout = Layout { label: "Log dirs", cells: with_bytes, ..MOVES };
+
+const LEADERS: Layout = Layout {
+    label: "Leaders",
+    columns: &[Column::text("Partition"), Column::text("Leader"), Column::text("New leader")],
+    ..REPLICAS
 };
 
 const SETTINGS: Layout = Layout {

@@ -1,8 +1,10 @@
 //! The road that every change takes after its form: review, apply, result. Nothing here knows
 //! one operation from another; it draws subjects, values and notes.
 
+mod equivalent;
 mod items;
 mod layout;
+mod loads;
 mod notes;
 pub mod result;
 pub mod review;

@@ -4,15 +4,18 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use weir_shared::{
-    ids::RunId,
+    api::PlanStatus,
+    ids::{PlanId, RunId},
     note::{Digest, Level},
+    ops::{Operation, undo::Undo},
+    plan::{Subject, Value},
     run::{Run, RunState, Verdict},
     text,
 };
 
 use super::{Sender, Stage, items, notes};
 use crate::{
-    address,
+    address::{self, Address, Place},
     api::Call,
     console::console,
     remote::Remote,
@@ -29,7 +32,13 @@ pub fn page(id: RunId) -> AnyView {
         if finished.get_value() { Some(call) } else { call.live() }
     });
     Effect::new(move || {
-        finished.set_value(run.value.read().as_ref().is_some_and(|run| run.verdict.is_some()));
+        // For a while after its end, a run may still gain a note.
+        let is_over = |run: &Arc<Run>| {
+            let watched = run.plan.request.watch_seconds().unwrap_or(0);
+            run.finished_at
+                .is_some_and(|end| end.plus_seconds(watched) <= console.now.get_untracked())
+        };
+        finished.set_value(run.value.read().as_ref().is_some_and(is_over));
     });
     run.show(content)
 }
@@ -38,7 +47,10 @@ fn content(run: Signal<Arc<Run>>) -> AnyView {
     let (first, sender) = (run.get_untracked(), Sender::new());
     let frame = super::frame(&first.plan, Stage::Result);
     let reviewed = first.plan.wording(&first.accepted_risks).summary;
-    let noticed = Memo::new(move |_| Digest::of(run.get().notes.iter()));
+    let noticed = Memo::new(move |_| {
+        let run = run.get();
+        Digest::of(run.plan.lasting_notes().chain(&run.notes))
+    });
     let noticed = move || {
         let lines = noticed.get().into_iter().map(|note| ui::text(note.message));
         match lines.collect::<Vec<_>>() {
@@ -46,13 +58,7 @@ fn content(run: Signal<Arc<Run>>) -> AnyView {
             lines => ui::notice(Tone::Warning, "Noticed", ui::stack(lines)),
         }
     };
-    let id = first.id.clone();
-    let abort = move || {
-        let id = id.clone();
-        let disabled = Signal::derive(move || sender.busy.get() || console().read_only());
-        ui::button("button", "Abort", disabled, move || sender.abort(&id))
-    };
-    let digests = first.plan.digest();
+    let digests = first.plan.digest(&first.accepted_risks);
     let earlier =
         first.accepted_risks.iter().map(|risk| Level::Risk(*risk)).chain([Level::Warning]);
     let earlier =
@@ -62,7 +68,7 @@ fn content(run: Signal<Arc<Run>>) -> AnyView {
         <div class="lead">
             <div class="verdict" role="status">
                 {Live::new(move || verdict(&run.get())).view()}
-                {ui::when(move || run.get().state == RunState::Waiting, abort)}
+                <div class="actions">{actions(run, sender)}</div>
             </div>
             {ui::facts("facts", move || facts(&run.get()))}
         </div>
@@ -75,15 +81,82 @@ fn content(run: Signal<Arc<Run>>) -> AnyView {
     frame.around(body.into_any())
 }
 
+/// What can be done about the run as it stands.
+fn actions(run: Signal<Arc<Run>>, sender: Sender) -> Vec<AnyView> {
+    let abort = move || {
+        let run = run.get();
+        let disabled = Signal::derive(move || sender.busy.get() || console().read_only());
+        let label = if is_rule(&run) { "Withdraw" } else { "Abort" };
+        ui::button("button", label, disabled, move || sender.abort(&run.id))
+    };
+    let undo = move || {
+        let request = Undo { run: run.get().id.clone() }.into();
+        ui::button("button", "Undo", sender.busy, move || sender.plan(&request))
+    };
+    let moves = move || {
+        ui::link("button", "Follow the moves", Place::Moves.href(&run.get().plan.cluster)).view()
+    };
+    let child = move || run.get().child.clone().filter(|_| run.get().verdict.is_some());
+    vec![
+        ui::when(move || run.get().state == RunState::Waiting, abort),
+        ui::when(move || child().is_some(), move || child().map(child_link).into_any()),
+        ui::when(move || starts_moves(&run.get()), moves),
+        ui::when(move || run.get().can_be_undone(), undo),
+    ]
+}
+
+/// Leads to the run of the plan that a rule yielded.
+fn child_link(id: PlanId) -> AnyView {
+    let plan = Address::Plan(id.clone());
+    let status = Remote::<PlanStatus>::new(move || Some(Call::get(address::api(&["plans", &id]))));
+    let link = move || {
+        let run = status.value.read().as_ref().and_then(|status| status.run.clone());
+        ui::link("button", "See the reset itself", run.map_or(plan.clone(), Address::Run).href())
+    };
+    Live::new(link).view()
+}
+
+fn is_rule(run: &Run) -> bool {
+    run.plan.request.longest_wait().is_some()
+}
+
+fn starts_moves(run: &Run) -> bool {
+    !run.plan.brokers.is_empty() && run.can_be_undone()
+}
+
+/// How many of the records that are to go have gone, by the latest read of the start offsets.
+fn records_gone(run: &Run) -> (u64, u64) {
+    let (mut gone, mut all) = (0u64, 0u64);
+    for (item, result) in run.plan.items.iter().zip(&run.results) {
+        let (Subject::Log(_), None) = (&item.subject, item.blocker(&run.accepted_risks)) else {
+            continue;
+        };
+        let moved = item.offsets().0.zip(result.found.as_ref().and_then(Value::offset));
+        gone = gone
+            .saturating_add(moved.map_or(0, |(from, to)| from.distance_to(to)).min(item.advance()));
+        all = all.saturating_add(item.advance());
+    }
+    (gone, all)
+}
+
 fn verdict(run: &Run) -> Cell {
     let (tone, word) = widgets::standing(run.state, run.verdict);
     let meaning = match (run.verdict, run.state) {
+        (Some(Verdict::Succeeded), _) if starts_moves(run) => {
+            "A new read of Kafka shows that each move has begun or ended. Copying may go on for a while."
+        }
+        (Some(Verdict::Succeeded), _) if is_rule(run) => {
+            "The group emptied, and a new read of Kafka shows the reset."
+        }
         (Some(Verdict::Succeeded), _) => "A new read of Kafka shows what was reviewed.",
         (Some(Verdict::Partial), _) => "Part of the change was made. What was not says why below.",
         (Some(Verdict::Failed), _) => "The change was not made. Each item says why below.",
         (Some(Verdict::NothingDone), _) => "Nothing was changed. Each item says why below.",
         (Some(Verdict::Unknown), _) => {
             "Kafka has not shown whether every write happened. Look before trying again."
+        }
+        (None, RunState::Waiting) if is_rule(run) => {
+            "Stop the consumers now. Weir resets the moment they have left, even if you leave this page."
         }
         (None, RunState::Waiting) => "Kafka has yet to do its part. The run goes on if you leave.",
         (None, RunState::Compensating) => "Putting back what the run changed along the way.",
@@ -92,10 +165,25 @@ fn verdict(run: &Run) -> Cell {
     let headline = ui::styled(&tone.class("headline"), word);
     let mut lines = vec![ui::inline(vec![headline, ui::styled("tally", run.tally.to_string())])];
     lines.push(ui::muted(meaning));
-    if run.verdict.is_none() {
-        let total = run.results.len() as u64;
-        let done = total.saturating_sub(run.tally.pending);
-        lines.push(Progress { label: "Items settled", done, total }.cell());
+    match (run.verdict, records_gone(run), run.plan.request.longest_wait()) {
+        (Some(_), ..) => {}
+        (_, _, Some(seconds)) => {
+            let deadline = run.started_at.plus_seconds(seconds.try_into().unwrap_or(i64::MAX));
+            lines.push(ui::inline(vec![ui::muted("It gives up at"), ui::time(deadline.0)]));
+        }
+        (_, (done, total @ 1..), _) => {
+            lines.push(Progress { label: "Records gone", done, total }.cell());
+            lines.push(ui::text(format!(
+                "{} of {} gone",
+                text::number(done),
+                text::count(total, "record")
+            )));
+        }
+        _ => {
+            let total = run.results.len() as u64;
+            let done = total.saturating_sub(run.tally.pending);
+            lines.push(Progress { label: "Items settled", done, total }.cell());
+        }
     }
     ui::stack(lines)
 }

@@ -11,7 +11,7 @@ use weir_shared::{
     text,
 };
 
-use super::{Sender, Stage, items, notes};
+use super::{Sender, Stage, equivalent, items, loads, notes};
 use crate::{
     address::{self, Address, Place},
     api::Call,
@@ -47,10 +47,13 @@ fn content(status: Arc<PlanStatus>) -> AnyView {
         sender: Sender::new(),
     };
     let wording = Memo::new(move |_| review.with(|plan| plan.wording(&review.accepted.read())));
-    let digests = plan.digest();
-    let mut notices = vec![notes::of_level(&digests, Level::Refusal, ().into_any())];
-    notices.extend(plan.risks().into_iter().map(|it| notes::risk(&digests, it, review.accepted)));
-    notices.push(notes::of_level(&digests, Level::Warning, ().into_any()));
+    let digests = Memo::new(move |_| review.with(|plan| plan.digest(&review.accepted.read())));
+    let first = digests.get_untracked();
+    let refusals = notes::of_level(&first, Level::Refusal, ().into_any());
+    let risks =
+        Vec::from_iter(plan.risks().into_iter().map(|it| notes::risk(&first, it, review.accepted)));
+    // Accepting a risk lets more items run, and so brings their warnings in.
+    let warnings = move || notes::of_level(&digests.read(), Level::Warning, ().into_any());
     let ending = match &status.run {
         None => apply_bar(review, Signal::derive(move || wording.get().act)),
         Some(run) => {
@@ -65,9 +68,13 @@ fn content(status: Arc<PlanStatus>) -> AnyView {
             <p class="summary" aria-live="polite">{move || wording.get().summary}</p>
             {ui::facts("facts", move || review.facts())}
         </div>
-        {notices}
-        {status.run.is_none().then(|| ops::review_options(&plan.request, review.sender))}
+        {refusals}
+        {status.run.is_none().then(|| ops::review_options(plan, review.sender))}
+        {risks}
+        {warnings}
+        {loads::view(status.clone(), review.accepted.into())}
         {items::view(Signal::stored(source), review.accepted.into())}
+        {equivalent::view(&plan.id, review.accepted.into())}
         {ending}
     };
     frame.around(body.into_any())

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use weir_shared::{
     api::{Page, Problem, ProblemCode},
+    files,
     ids::GroupId,
     input::Groups,
     kafka::Member,
+    ops::reset_offsets::OffsetRow,
     views::{GroupDetail, GroupPartition},
 };
 
@@ -15,7 +17,7 @@ use crate::{
     address::{self, Place},
     api::{self, Call},
     console::cluster,
-    ops::reset_offsets,
+    ops::{delete_groups, delete_offsets, reset_offsets},
     remote::Remote,
     ui::{self, Cell, Column, Draw, Frame, Row, Tab, Table, Tone},
     widgets::{self, Ruler},
@@ -24,10 +26,22 @@ use crate::{
 type Data = Signal<Arc<GroupDetail>>;
 
 pub fn page(id: GroupId) -> AnyView {
+    let (preset, group) = ([("group", &*id)], fetch(id.clone()));
+    let rows = move || group.value.read().as_deref().map(commits).unwrap_or_default();
+    let name = format!("{id}.csv");
+    let export = move || ui::download(&name, &files::offsets::write(&rows()));
     let frame = Frame::named(&id)
         .crumb("Groups", Place::Groups.href(&cluster()))
-        .action(reset_offsets::FORM.link("button primary", &[("group", &id)]).view());
-    frame.around(fetch(id).show(|data| {
+        .action(ui::button(
+            "button",
+            "Export offsets",
+            Signal::derive(move || rows().is_empty()),
+            export,
+        ))
+        .action(delete_offsets::FORM.link("button", &preset).view())
+        .action(delete_groups::FORM.link_as("Delete group", "button", &preset).view())
+        .action(reset_offsets::FORM.link("button primary", &preset).view());
+    frame.around(group.show(|data| {
         let tabs = ui::tabs(vec![
             Tab::new("Offsets", move || offsets(data)),
             Tab::new("Members", move || members(data)),
@@ -47,6 +61,19 @@ fn fetch(id: GroupId) -> Remote<GroupDetail> {
         found.ok_or_else(|| Problem::new(ProblemCode::NotFound, "There is no such group."))
     };
     Remote::decoding(move || call.clone().live(), only)
+}
+
+/// Without the group's name, as Kafka's tool exports a single group.
+fn commits(group: &GroupDetail) -> Vec<OffsetRow> {
+    let row = |it: &GroupPartition| {
+        Some(OffsetRow {
+            group: None,
+            topic: it.topic.clone(),
+            partition: it.partition,
+            offset: it.commit?,
+        })
+    };
+    group.partitions.iter().filter_map(row).collect()
 }
 
 fn facts(group: &GroupDetail) -> Vec<Cell> {

@@ -5,7 +5,7 @@ use weir_shared::views::GroupRow;
 
 use super::list::List;
 use crate::{
-    ops::reset_offsets,
+    ops::{delete_groups, reset_offsets},
     ui::{self, Column, Frame, Row},
     widgets,
 };
@@ -29,6 +29,7 @@ pub fn page() -> AnyView {
         empty: ("This cluster has no groups", "Start a consumer, and its group appears here."),
     };
     Frame::new("Groups")
+        .action(delete_groups::FORM.link("button", &[]).view())
         .action(reset_offsets::FORM.link("button", &[]).view())
         .around(list.view(row))
 }

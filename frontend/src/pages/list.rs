@@ -44,7 +44,10 @@ struct Query {
 }
 
 impl List {
-    pub fn view<T: DeserializeOwned + Send + Sync + 'static>(self, row: fn(&T) -> Row) -> AnyView {
+    pub fn view<T: DeserializeOwned + Send + Sync + 'static>(
+        self,
+        row: impl Fn(&T) -> Row + Copy + Send + Sync + 'static,
+    ) -> AnyView {
         let query = self.query();
         let remote = Remote::<Page<T>>::new(move || self.call(query).live());
         let table = remote.show(move |page| {
@@ -73,7 +76,7 @@ impl List {
         console().run_changed.track();
         let (limit, offset) = (PAGE.to_string(), offset.get().to_string());
         Call::cluster(
-            &[&format!("{}s", self.noun)],
+            &[&format!("{}s", self.noun.replace(' ', "-"))],
             &[
                 ("search", &search.get()),
                 ("sort", &sort.get()),

@@ -4,6 +4,7 @@ pub mod activity;
 pub mod group;
 pub mod groups;
 mod list;
+pub mod lookup;
 pub mod moves;
 pub mod overview;
 pub mod topic;

@@ -13,6 +13,7 @@ use crate::{
     address::{Place, with_query},
     api::Call,
     console::cluster,
+    ops::generate_moves,
     remote::Remote,
     ui::{self, Cell, Column, Frame, Live, Row, Table, Tone},
     widgets,
@@ -86,6 +87,7 @@ const BROKER_COLUMNS: &[Column] = &[
     Column::figure("Leaders"),
     Column::figure("Replicas").minor(),
     Column::figure("Size"),
+    Column::figure("Action"),
 ];
 
 fn broker(_: &Overview, broker: &BrokerRow) -> Row {
@@ -100,5 +102,10 @@ fn broker(_: &Overview, broker: &BrokerRow) -> Row {
         ui::figure(broker.leaders),
         ui::figure(broker.replicas),
         broker.bytes.map(text::bytes).map_or_else(widgets::unknown, ui::text),
+        generate_moves::FORM.link_as(
+            "Drain",
+            "button small",
+            &[("purpose", "drain"), ("brokers", &broker.id.to_string())],
+        ),
     ])
 }

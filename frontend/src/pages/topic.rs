@@ -10,12 +10,12 @@ use weir_shared::{
     views::{PartitionDetail, TopicDetail, TopicGroup},
 };
 
-use super::topics;
+use super::{lookup, topics};
 use crate::{
-    address::Place,
+    address::{Place, with_query},
     api::Call,
     console::cluster,
-    ops::{delete_records, reset_offsets},
+    ops::{delete_offsets, delete_records, delete_topics, generate_moves, reset_offsets},
     remote::Remote,
     router,
     ui::{self, Cell, Column, Draw, Frame, Live, Row, Tab, Table, Tone},
@@ -28,6 +28,12 @@ pub fn page(name: TopicName) -> AnyView {
     let preset = [("topics", &*name)];
     let frame = Frame::named(&name)
         .crumb("Topics", Place::Topics.href(&cluster()))
+        .action(
+            ui::link("button", lookup::TITLE, with_query(Place::Lookup.href(&cluster()), &preset))
+                .view(),
+        )
+        .action(generate_moves::FORM.link("button", &preset).view())
+        .action(delete_topics::FORM.link_as("Delete topic", "button", &preset).view())
         .action(reset_offsets::FORM.link("button", &preset).view())
         .action(delete_records::FORM.link("button primary", &preset).view());
     let topic = Remote::<TopicDetail>::new(move || Call::cluster(&["topics", &name], &[]).live());
@@ -105,7 +111,10 @@ fn groups(data: Data) -> AnyView {
                 false => ui::badge(Tone::Neutral, "stopped"),
             },
             widgets::count(group.lag, group.gap.as_ref()),
-            reset_offsets::FORM.link("button small", &preset),
+            ui::inline(vec![
+                delete_offsets::FORM.link("button small minor", &preset),
+                reset_offsets::FORM.link("button small", &preset),
+            ]),
         ];
         Row::keyed(&group.name, cells)
     };

@@ -114,8 +114,9 @@ fn cluster_page(name: ClusterName, place: Place) -> AnyView {
         Place::Groups => pages::groups::page(),
         Place::Group(id) => pages::group::page(id),
         Place::Moves => pages::moves::page(),
+        Place::Lookup => pages::lookup::page(),
         Place::Activity => pages::activity::page(),
-        Place::Form(slug) => match ops::FORMS.iter().find(|form| form.slug == slug) {
+        Place::Form(slug) => match ops::forms().find(|form| form.slug == slug) {
             Some(form) => form.page(),
             None => not_found("There is no such operation."),
         },
@@ -159,7 +160,10 @@ fn sidebar(address: Memo<Address>) -> AnyView {
             move || (section_of(address.get()).as_ref() == Some(&place)).then_some("page");
         view! { <a href=href aria-current=current>{icon.view()}{label}{moves.map(Live::view)}</a> }
     };
-    let forms = ops::FORMS.iter().map(|form| entry((form.title, form.icon, form.place())));
+    let forms = ops::FORMS.iter().map(|(heading, forms)| {
+        let entries = forms.iter().map(|form| entry((form.title, form.icon, form.place())));
+        (ui::styled("label", *heading).view(), entries.collect_view())
+    });
     let signature = move || {
         let session = console.session.read();
         session.as_ref().map(|it| format!("{} · v{}", it.actor, it.version))
@@ -168,7 +172,6 @@ fn sidebar(address: Memo<Address>) -> AnyView {
         <nav class="sidebar" aria-label="Main">
             <a class="brand" href=Address::Home.href()>{Icon::LOGO.view()}"weir"</a>
             {SECTIONS.into_iter().map(entry).collect_view()}
-            <span class="label">"Operations"</span>
             {forms.collect_view()}
             <span class="signature">{signature}</span>
         </nav>
@@ -178,7 +181,7 @@ fn sidebar(address: Memo<Address>) -> AnyView {
 
 fn section_of(address: Address) -> Option<Place> {
     match address {
-        Address::Cluster(_, Place::Topic(_)) => Some(Place::Topics),
+        Address::Cluster(_, Place::Topic(_) | Place::Lookup) => Some(Place::Topics),
         Address::Cluster(_, Place::Group(_)) => Some(Place::Groups),
         Address::Cluster(_, place) => Some(place),
         Address::Run(_) => Some(Place::Activity),

@@ -11,8 +11,9 @@ use super::SECTIONS;
 use crate::{
     address::Place,
     api::Call,
-    console::cluster,
+    console::console,
     ops,
+    pages::lookup,
     remote::Remote,
     router,
     ui::{self, Icon},
@@ -25,7 +26,7 @@ const OFFERED: usize = 6;
 struct Target {
     kind: &'static str,
     label: String,
-    place: Place,
+    href: String,
 }
 
 pub fn view() -> AnyView {
@@ -48,7 +49,7 @@ pub fn view() -> AnyView {
     let jump = move |index: usize| {
         if let Some(target) = targets.get_untracked().get(index) {
             close();
-            router::go(&target.place.clone().href(&cluster()));
+            router::go(&target.href);
         }
     };
     let steer = move |key: KeyboardEvent| {
@@ -60,6 +61,8 @@ pub fn view() -> AnyView {
             _ => return,
         }
         key.prevent_default();
+        let option = document().get_element_by_id(&format!("target-{}", chosen.get()));
+        _ = option.map(|option| option.scroll_into_view_with_bool(false));
     };
     let option = move |(index, target): (usize, Target)| {
         view! {
@@ -124,13 +127,25 @@ fn targets(is_open: RwSignal<bool>, search: RwSignal<String>) -> Memo<Vec<Target
     let topics = Remote::<Page<TopicRow>>::new(call("topics"));
     let groups = Remote::<Page<GroupRow>>::new(call("groups"));
     Memo::new(move |_| {
-        let target = |kind, label: &str, place| Target { kind, label: label.into(), place };
+        let target = |kind, label: &str, place: Place| Target {
+            kind,
+            label: label.into(),
+            href: place.href(&console().cluster.get()),
+        };
         let mut all = Vec::new();
         all.extend(SECTIONS.map(|(label, _, place)| target("page", label, place)));
-        all.extend(ops::FORMS.iter().map(|form| target("operation", form.title, form.place())));
+        all.push(target("page", lookup::TITLE, Place::Lookup));
+        all.extend(ops::forms().map(|form| target("operation", form.title, form.place())));
         let search = search.read().trim().to_lowercase();
         if search.is_empty() {
             return all;
+        }
+        for form in ops::forms() {
+            all.extend(form.shortcuts.iter().map(|&(label, field, value)| Target {
+                kind: "operation",
+                label: label.into(),
+                href: form.href(&[(field, value)]),
+            }));
         }
         let is_pattern = search.contains(['*', '?']);
         if is_pattern {

@@ -71,6 +71,20 @@ pub fn when(
     erased(memo(condition), Box::new(content))
 }
 
+/// Shows the content for the present `key`, building it anew only when that changes.
+pub fn depending(
+    key: impl Fn() -> &'static str + Send + Sync + 'static,
+    content: impl Fn(&'static str) -> AnyView + Send + Sync + 'static,
+) -> AnyView {
+    type Content = Arc<dyn Fn(&'static str) -> AnyView + Send + Sync>;
+    fn erased(key: Signal<&'static str>, content: Content) -> AnyView {
+        // As a keyed list of one, so that one field is never patched into another.
+        view! { <For each=move || [key.get()] key=|key| *key children=move |key| content(key) /> }
+            .into_any()
+    }
+    erased(Signal::derive(key), Arc::new(content))
+}
+
 fn memo(condition: Box<dyn Fn() -> bool + Send + Sync>) -> Memo<bool> {
     Memo::new(move |_| condition())
 }
@@ -210,6 +224,14 @@ pub struct Progress {
     pub label: &'static str,
     pub done: u64,
     pub total: u64,
+}
+
+impl Progress {
+    /// The bar with its percentage beside it.
+    pub fn with_share(self) -> Cell {
+        let share = u128::from(self.done) * 100 / u128::from(self.total.max(1));
+        group("meter", vec![self.cell(), muted(format!("{share}%"))])
+    }
 }
 
 impl Draw for Progress {

@@ -1,6 +1,8 @@
 //! Buttons, boxes and fields.
 
 use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use web_sys::{Blob, HtmlElement, Url};
 
 use super::Icon;
 
@@ -75,4 +77,24 @@ pub fn search_box(label: &'static str, value: Signal<String>, set: Box<dyn Fn(St
         </div>
     }
     .into_any()
+}
+
+pub fn toolbar(tools: Vec<AnyView>) -> AnyView {
+    view! { <div class="toolbar">{tools}</div> }.into_any()
+}
+
+/// Has the browser save `text` as a file.
+pub fn download(name: &str, text: &str) {
+    let save = || {
+        let blob = Blob::new_with_str_sequence(&js_sys::Array::of1(&text.into()))?;
+        let url = Url::create_object_url_with_blob(&blob)?;
+        let link: HtmlElement = document().create_element("a")?.unchecked_into();
+        link.set_attribute("href", &url)?;
+        link.set_attribute("download", name)?;
+        link.click();
+        Url::revoke_object_url(&url)
+    };
+    if let Err(error) = save() {
+        web_sys::console::error_1(&error);
+    }
 }

@@ -17,6 +17,13 @@ impl Icon {
     pub const BIN: Self = Self("M2.5 4.5h11M6 4.5v-2h4v2M4 4.5l.6 9h6.8l.6-9");
     pub const REWIND: Self = Self("M2.5 2.5v3.5H6M2.8 6A5.5 5.5 0 112.7 9.5");
     pub const STOP: Self = Self("M8 14A6 6 0 108 2a6 6 0 000 12zM3.8 3.8l8.4 8.4");
+    pub const PLUS: Self = Self("M8 3v10M3 8h10");
+    pub const CROSS: Self = Self("M4 4l8 8M12 4l-8 8");
+    pub const FILE: Self = Self("M3.5 2h5.5l3.5 3.5V14h-9zM9 2v3.5h3.5");
+    pub const GAUGE: Self = Self("M3.2 12.5a6 6 0 119.6 0M8 9l2.5-3");
+    pub const ERASER: Self =
+        Self("M5 13.5L2 10.5l7.5-8 4.5 4.5-6.5 6.5zM5.5 7l4.3 4.3M7.5 13.5H14");
+    pub const FLAG: Self = Self("M3.5 14V2.5h9l-2 3 2 3h-9");
     pub const SEARCH: Self = Self("M7 11.5a4.5 4.5 0 100-9 4.5 4.5 0 000 9zM10.3 10.3l3.2 3.2");
     pub const CONTRAST: Self =
         Self("M8 14A6 6 0 108 2a6 6 0 000 12zM8 2v12M8 6l3-3M8 9.5l5-5M8 13l6-6");

@@ -42,6 +42,12 @@ pub fn group(id: &GroupId) -> Cell {
     ui::link("name", label, Place::Group(id.clone()).href(&cluster()))
 }
 
+/// A replica on its way from one log directory to another.
+pub fn dirs(from: &str, to: &str) -> Cell {
+    let line = |word, dir| ui::group("dir", vec![ui::muted(word), ui::name(dir)]);
+    ui::stack(vec![line("from", from), line("to", to)])
+}
+
 /// The first few of a list, and how many more there are.
 pub fn few<T>(all: &[T], cell: fn(&T) -> Cell) -> Cell {
     const SHOWN: usize = 3;

@@ -1,12 +1,14 @@
-//! The plain fields: a line of text, one of several choices, a file.
+//! The plain fields: a line of text, a box to tick, one of several choices.
 
-use leptos::{prelude::*, task::spawn_local};
-use wasm_bindgen_futures::JsFuture;
-use web_sys::{File, HtmlInputElement};
-use weir_shared::{api::MAX_UPLOAD, files, input::Invalid};
+use std::sync::Arc;
+
+use leptos::prelude::*;
 
 use super::{Form, field_id};
-use crate::ui::{self, Live};
+use crate::ui::{self, Cell, Live};
+
+/// What to say of a choice, by its value, in place of its hint.
+type Advice = Arc<dyn Fn(&str) -> Cell + Send + Sync>;
 
 pub struct Choice {
     value: &'static str,
@@ -28,6 +30,17 @@ pub fn field(name: &str, label: &'static str, hint: &'static str, control: AnyVi
                 <label for=field_id(name)>{label}</label>
                 <span class="muted" id=field_id(name) + "-hint">{hint}</span>
             </div>
+            <div class="control">{control}</div>
+        </div>
+    }
+    .into_any()
+}
+
+/// The same for controls that have labels of their own.
+pub fn captioned(caption: &'static str, hint: &'static str, control: AnyView) -> AnyView {
+    view! {
+        <div class="field">
+            <div class="caption"><b>{caption}</b><span class="muted">{hint}</span></div>
             <div class="control">{control}</div>
         </div>
     }
@@ -60,6 +73,22 @@ impl Form {
         .into_any()
     }
 
+    pub fn is_ticked(self, name: &str) -> bool {
+        self.get(name) == "yes"
+    }
+
+    pub fn tick_field(
+        self,
+        name: &'static str,
+        caption: &'static str,
+        hint: &'static str,
+        label: &'static str,
+    ) -> AnyView {
+        let set = move |on| self.set(name, if on { "yes" } else { "" }.into());
+        let ticked = Signal::derive(move || self.is_ticked(name));
+        captioned(caption, hint, ui::checkbox(ui::text(label).view(), ticked, Box::new(set)))
+    }
+
     /// The value chosen among `choices`: the first, until another is.
     pub fn choice(self, name: &str, choices: &[Choice]) -> &'static str {
         let chosen = self.get(name);
@@ -72,7 +101,21 @@ impl Form {
         label: &'static str,
         choices: &'static [Choice],
     ) -> AnyView {
+        self.advised_choices(name, label, choices, None)
+    }
+
+    pub fn advised_choices(
+        self,
+        name: &'static str,
+        label: &'static str,
+        choices: &'static [Choice],
+        advice: Option<Advice>,
+    ) -> AnyView {
         let option = move |choice: &'static Choice| {
+            let words = match advice.clone() {
+                Some(advice) => Live::new(move || advice(choice.value)).view(),
+                None => ui::text(choice.hint).view(),
+            };
             let hint = format!("{}-{}", field_id(name), choice.value);
             view! {
                 <label class="choice">
@@ -85,7 +128,7 @@ impl Form {
                         on:change=move |_| self.set(name, choice.value.into())
                     />
                     <b>{choice.label}</b>
-                    <span class="muted" id=hint>{choice.hint}</span>
+                    <div class="muted" id=hint>{words}</div>
                 </label>
             }
         };
@@ -98,61 +141,7 @@ impl Form {
         .into_any()
     }
 
-    /// Text that is pasted, or loaded from a file and then open to editing.
-    pub fn file(
-        self,
-        name: &'static str,
-        label: &'static str,
-        hint: &'static str,
-        example: &'static str,
-    ) -> AnyView {
-        let unreadable = RwSignal::new(None::<Invalid>);
-        let load = move |event: web_sys::Event| {
-            let input: HtmlInputElement = event_target(&event);
-            let Some(file) = input.files().and_then(|files| files.get(0)) else { return };
-            // So that choosing the same file again, once mended, counts as a change.
-            input.set_value("");
-            spawn_local(async move {
-                let text = read(&file).await;
-                if !unreadable.is_disposed() {
-                    unreadable.set(text.as_ref().err().cloned());
-                    // An earlier text must not pass for the file that could not be read.
-                    self.set(name, text.unwrap_or_default());
-                }
-            });
-        };
-        let failure =
-            move || unreadable.get().map_or_else(ui::nothing, |it| ui::failure(&it.into()));
-        let control = view! {
-            <textarea
-                id=field_id(name)
-                class="name"
-                rows="10"
-                placeholder=example
-                spellcheck="false"
-                aria-describedby=field_id(name) + "-hint"
-                aria-invalid=move || self.is_at_fault(name)
-                prop:value=move || self.get(name)
-                on:input=move |event| {
-                    unreadable.set(None);
-                    self.set(name, event_target_value(&event));
-                }
-            ></textarea>
-            <label class="button upload">"Upload a file"<input type="file" on:change=load /></label>
-            {Live::new(failure).view()}
-        };
-        field(name, label, hint, control.into_any())
-    }
-
-    fn is_at_fault(self, name: &str) -> Option<&'static str> {
+    pub(super) fn is_at_fault(self, name: &str) -> Option<&'static str> {
         (self.fault.read().as_deref() == Some(name)).then_some("true")
     }
-}
-
-async fn read(file: &File) -> Result<String, Invalid> {
-    let failed = |_| Invalid::new("file", "could not be read");
-    // One byte over the limit is enough for `decode` to refuse it.
-    let head = file.slice_with_f64_and_f64(0.0, MAX_UPLOAD as f64 + 1.0).map_err(failed)?;
-    let buffer = JsFuture::from(head.array_buffer()).await.map_err(failed)?;
-    Ok(files::decode(&js_sys::Uint8Array::new(&buffer).to_vec())?.into_owned())
 }

@@ -1,9 +1,13 @@
 //! What all forms share. A form is named fields of text, and a function that makes a request of
 //! them with the validators in `shared`.
 
+mod amounts;
+mod brokers;
 mod fields;
+mod file;
 mod groups;
 mod offsets;
+mod time;
 mod topics;
 
 use std::collections::BTreeMap;
@@ -13,7 +17,11 @@ use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 use weir_shared::{input::Invalid, ops::Request};
 
-pub use self::fields::Choice;
+pub use self::{
+    amounts::{AGE, RATE},
+    fields::Choice,
+    topics::selection,
+};
 use crate::{
     address::{self, Place},
     change::{Sender, Stage},
@@ -29,6 +37,8 @@ pub struct FormPage {
     pub title: &'static str,
     pub icon: Icon,
     pub purpose: &'static str,
+    /// Other names for Ctrl-K to find it by, each with a field and the value to give it.
+    pub shortcuts: &'static [(&'static str, &'static str, &'static str)],
     pub(super) fields: fn(Form) -> AnyView,
     /// A fault whose place is a field's name marks that field.
     pub(super) request: fn(Form) -> Result<Request, Invalid>,
@@ -41,22 +51,24 @@ impl FormPage {
 
     /// A link to the form with some fields filled in.
     pub fn link(self, class: &'static str, preset: &[(&str, &str)]) -> Cell {
-        ui::link(class, self.title, address::with_query(self.place().href(&cluster()), preset))
+        self.link_as(self.title, class, preset)
+    }
+
+    pub fn link_as(self, label: &str, class: &'static str, preset: &[(&str, &str)]) -> Cell {
+        ui::link(class, label, self.href(preset))
+    }
+
+    pub fn href(self, preset: &[(&str, &str)]) -> String {
+        address::with_query(self.place().href(&cluster()), preset)
     }
 
     pub fn page(self) -> AnyView {
         let (form, sender) = (Form::restore(), Sender::new());
         let submit = move |event: web_sys::SubmitEvent| {
             event.prevent_default();
-            form.remember();
-            let request = (self.request)(form);
-            form.fault.set(request.as_ref().err().map(|fault| fault.place.clone()));
-            match request {
+            match form.attempt((self.request)(form)) {
                 Ok(request) => sender.plan(&request),
-                Err(fault) => {
-                    focus_field(&fault.place);
-                    sender.problem.set(Some(fault.into()));
-                }
+                Err(fault) => sender.problem.set(Some(fault.into())),
             }
         };
         let content = view! {
@@ -110,7 +122,14 @@ impl Form {
         }
     }
 
-    fn restore() -> Self {
+    /// Keeps what was entered for Back to return to, and marks the field at fault, if any.
+    pub fn attempt<T>(self, made: Result<T, Invalid>) -> Result<T, Invalid> {
+        self.remember();
+        self.fault.set(made.as_ref().err().map(|fault| fault.place.clone()));
+        made.inspect_err(|fault| focus_field(&fault.place))
+    }
+
+    pub fn restore() -> Self {
         let entered = router::recall().and_then(|text| serde_json::from_str(&text).ok());
         Self {
             entered: RwSignal::new(entered.unwrap_or_default()),
