@@ -85,15 +85,11 @@ impl Engine {
         }
         let mut facts = Facts::default();
         facts.memory.answer((), Ok(held));
-        let due = cluster.observe_with(&mut facts, clear_throttles::due).await?;
-
-        // A value that someone else has set since is theirs, and stays.
-        let settled = clock::now().plus_seconds(-SETTLED_SECONDS);
-        let memory = facts.memory()?;
-        for throttle in memory.throttles.keys() {
-            if throttle.value(&facts).is_ok_and(|value| memory.held(throttle, value).is_none()) {
-                self.store.forget(id, &Memo::Throttle(throttle.clone(), None), settled).await?;
-            }
+        let view = |facts: &Facts| (clear_throttles::due(facts), clear_throttles::lapsed(facts));
+        let (due, lapsed) = cluster.observe_with(&mut facts, view).await;
+        let (due, settled) = (due?, clock::now().plus_seconds(-SETTLED_SECONDS));
+        for throttle in lapsed? {
+            self.store.forget(id, &Memo::Throttle(throttle, None), settled).await?;
         }
         if due.is_empty() {
             return Ok(true);

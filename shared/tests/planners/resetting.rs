@@ -32,7 +32,7 @@ fn targets() -> impl Strategy<Value = Target> {
 /// Logs, each with a commit anywhere or none.
 fn positions() -> impl Strategy<Value = (Vec<Log>, Commits)> {
     vec((logs(), option::of((offsets(), "[a-z]{0,2}"))), 1..4).prop_map(|partitions| {
-        let commit = |(index, (_, commit)): (usize, &(Log, Option<(i64, String)>))| {
+        let commit = |(index, (_, commit)): (usize, &(_, Option<_>))| {
             commit
                 .clone()
                 .map(|(offset, metadata)| (at(index), Commit { offset: Offset(offset), metadata }))
