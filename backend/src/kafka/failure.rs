@@ -149,6 +149,9 @@ fn plain_words(error: ResponseError) -> Option<&'static str> {
         GroupAuthorizationFailed => "Kafka's ACLs do not allow this on the group",
         ClusterAuthorizationFailed => "Kafka's ACLs do not allow this on the cluster",
         NoReassignmentInProgress => "the partition is not moving",
+        TopicDeletionDisabled => {
+            "the controller runs with delete.topic.enable=false; restart it with true, or delete the records instead"
+        }
         LogDirNotFound => "the broker has no such log directory",
         KafkaStorageError => "the broker's disk has failed or is offline",
         UnsupportedVersion => "this version of Kafka cannot do that",
