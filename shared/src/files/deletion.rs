@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, btree_map::Entry};
 
 use serde::Deserialize;
-use serde_json::value::RawValue;
+use serde_json::{json, value::RawValue};
 
-use super::json_error;
+use super::{check_version, json_error, json_line};
 use crate::{
     ids::{Offset, TopicPartition},
     input::{self, Invalid},
@@ -34,9 +34,7 @@ struct Row<'a> {
 pub fn parse(text: &str) -> Result<DeleteRecords, Invalid> {
     let text = text.trim_start_matches('\u{feff}');
     let file: File = serde_json::from_str(text).map_err(json_error)?;
-    if let Some(version) = file.version.filter(|version| *version != 1) {
-        return Err(Invalid::new("version", format!("is {version}, but only 1 exists")));
-    }
+    check_version(file.version)?;
     if file.partitions.is_empty() {
         return Err(Invalid::new("partitions", "lists no partition"));
     }
@@ -60,6 +58,15 @@ pub fn parse(text: &str) -> Result<DeleteRecords, Invalid> {
     Ok(DeleteRecords { cuts: boundaries.into_iter().map(cut).collect() })
 }
 
+/// The file that deletes each partition's records before an offset, or with `None` all of them.
+pub fn write(cuts: &[(TopicPartition, Option<Offset>)]) -> String {
+    let row = |(at, before): &(TopicPartition, Option<Offset>)| {
+        let offset = before.map_or(-1, |offset| offset.0);
+        json!({ "topic": at.topic, "partition": at.partition, "offset": offset })
+    };
+    json_line(&json!({ "version": 1, "partitions": cuts.iter().map(row).collect::<Vec<_>>() }))
+}
+
 impl Row<'_> {
     fn read(&self) -> Result<(TopicPartition, Boundary), Invalid> {
         let partition = input::partition(self.partition.get().trim_matches('"'))?;
@@ -78,7 +85,7 @@ impl Row<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::files::decode;
+    use crate::{files::decode, ids::PartitionId};
 
     fn file(rows: &[(&str, &str)]) -> String {
         let row = |(partition, offset): &(_, _)| {
@@ -92,6 +99,13 @@ mod tests {
         let cuts = parse(&file(&[("1", "-1"), ("0", "9007199254740993")])).unwrap().cuts;
         let boundaries: Vec<_> = cuts.iter().map(|cut| cut.before).collect();
         assert_eq!(boundaries, [Boundary::Offset(Offset(9_007_199_254_740_993)), Boundary::End]);
+    }
+
+    #[test]
+    fn a_written_file_reads_back() {
+        let at = |partition| input::topic("orders").unwrap().partition(PartitionId(partition));
+        let written = write(&[(at(0), Some(Offset(5))), (at(1), None)]);
+        assert_eq!(parse(&written).unwrap(), parse(&file(&[("0", "5"), ("1", "-1")])).unwrap());
     }
 
     #[test]
