@@ -8,7 +8,7 @@ use weir_shared::{
     ids::{Actor, ClusterId},
     memory::Memo,
     ops::{
-        Operation,
+        Aftermath, Operation,
         clear_throttles::{self, ClearThrottles},
     },
     steps::Lock,
@@ -63,11 +63,13 @@ impl Engine {
         for run in self.store.watched_runs(id).await? {
             let Some(mut stored) = self.store.run(&run).await? else { continue };
             let done = &stored.run;
-            if let Some(note) =
-                self.observe(cluster, |facts| done.plan.request.aftermath(done, facts)).await
-            {
-                self.store.add_afterword(&mut stored, note, &weir()).await?;
-                self.announce(&run);
+            match self.observe(cluster, |facts| done.plan.request.aftermath(done, facts)).await {
+                Aftermath::Quiet => {}
+                Aftermath::Moot => self.store.end_watch(&run).await?,
+                Aftermath::Sign(note) => {
+                    self.store.add_afterword(&mut stored, note, &weir()).await?;
+                    self.announce(&run);
+                }
             }
         }
         Ok(())

@@ -25,6 +25,10 @@ pub struct Conflict {
 }
 
 impl Store {
+    pub async fn end_watch(&self, run: &RunId) -> Result<()> {
+        end_watch(&mut *self.pool.acquire().await?, run).await
+    }
+
     pub async fn is_locked(&self, cluster: &ClusterId, lock: Lock) -> Result<bool> {
         Ok(holder(&mut *self.pool.acquire().await?, cluster, &[lock]).await?.is_some())
     }
@@ -65,10 +69,17 @@ pub(super) async fn end_watches(
     let watched: Vec<(String, String)> = query.fetch_all(&mut *connection).await?;
     for (id, held) in watched {
         if clash(&serde_json::from_str::<Vec<Lock>>(&held)?, wanted).is_some() {
-            let end = sqlx::query("UPDATE runs SET watched_until = NULL WHERE id = $1");
-            end.bind(id).execute(&mut *connection).await?;
+            end_watch(connection, &id).await?;
         }
     }
+    Ok(())
+}
+
+async fn end_watch(connection: &mut SqliteConnection, run: &str) -> Result<()> {
+    sqlx::query("UPDATE runs SET watched_until = NULL WHERE id = $1")
+        .bind(run)
+        .execute(connection)
+        .await?;
     Ok(())
 }
 
