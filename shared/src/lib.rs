@@ -4,6 +4,7 @@
 //! Nothing here does I/O, reads a clock or draws a random number, and it all builds for Wasm.
 
 pub mod api;
+pub mod equivalent;
 pub mod facts;
 pub mod files;
 pub mod ids;

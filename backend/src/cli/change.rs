@@ -2,10 +2,8 @@
 
 use std::io::{self, IsTerminal};
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use strum::VariantNames;
 use weir_shared::{
-    api::Apply,
+    api::{Apply, Equivalent},
     input::Invalid,
     note::Risk,
     ops::Request,
@@ -13,7 +11,7 @@ use weir_shared::{
     run::{Run, RunState, Verdict},
 };
 
-use super::{Exit, Session, review, signals::StopSignals};
+use super::{Exit, Session, named, result, review, signals::StopSignals};
 use crate::error::Result;
 
 #[derive(Clone, clap::Args)]
@@ -26,21 +24,56 @@ pub struct Consent {
     #[arg(long, short, conflicts_with = "dry_run")]
     pub yes: bool,
     /// Include the items that carry this risk; repeat it for each kind
-    #[arg(long, value_name = "KIND", value_parser = risk_parser())]
+    #[arg(long, value_name = "KIND", value_parser = named::<Risk>())]
     pub accept_risk: Vec<Risk>,
+    /// Add the same change as weir's command and as Kafka's to the plan
+    #[arg(long)]
+    pub show_commands: bool,
 }
 
-fn risk_parser() -> impl TypedValueParser<Value = Risk> {
-    PossibleValuesParser::new(Risk::VARIANTS).try_map(|name| name.parse::<Risk>())
+impl Consent {
+    /// For an action that changes nothing to conflict with.
+    pub const FLAGS: [&str; 4] = ["dry_run", "yes", "accept_risk", "show_commands"];
+
+    /// Whoever accepts live writes expects them, even if the review happens to see none.
+    pub fn expects_writes(&self) -> bool {
+        self.accept_risk.contains(&Risk::LiveWrites)
+    }
+
+    fn apply(&self) -> Apply {
+        Apply { accept_risks: self.accept_risk.clone() }
+    }
 }
 
 impl Session {
     pub async fn change(&self, request: impl Into<Request>, consent: &Consent) -> Result<Exit> {
-        let Self { client, out } = self;
-        let plan: Plan = client.post(&client.on_cluster("plans")?, &request.into()).await?;
-        let risks = &consent.accept_risk;
-        review::print_plan(out, &plan, risks);
+        self.carry_out(&self.review(request, consent).await?, consent).await
+    }
 
+    /// Makes the plan and shows it.
+    pub async fn review(&self, request: impl Into<Request>, consent: &Consent) -> Result<Plan> {
+        let plan = self.plan(request).await?;
+        self.show(&plan, consent).await?;
+        Ok(plan)
+    }
+
+    pub async fn plan(&self, request: impl Into<Request>) -> Result<Plan> {
+        self.client.post(&self.client.on_cluster("plans")?, &request.into()).await
+    }
+
+    pub async fn show(&self, plan: &Plan, consent: &Consent) -> Result<()> {
+        review::print_plan(&self.out, plan, &consent.accept_risk);
+        if consent.show_commands {
+            let route = format!("/plans/{}/equivalent", plan.id);
+            let equivalent: Equivalent = self.client.post(&route, &consent.apply()).await?;
+            review::print_commands(&self.out, &equivalent);
+        }
+        Ok(())
+    }
+
+    /// Applies a plan that has been shown, if there is consent.
+    pub async fn carry_out(&self, plan: &Plan, consent: &Consent) -> Result<Exit> {
+        let (Self { client, out }, risks) = (self, &consent.accept_risk);
         let all_clear = plan.items.iter().all(|item| item.blocker(risks).is_none());
         let changes_nothing = plan.changes(risks).next().is_none();
         let on_terminal = io::stdin().is_terminal();
@@ -64,14 +97,14 @@ impl Session {
                 )
                 .into());
             }
-            if !self.ask(&plan, risks) {
+            if !self.ask(plan, risks) {
                 return stop("Not confirmed. Nothing was changed.", Exit::Incomplete);
             }
         }
 
-        let apply = Apply { accept_risks: risks.clone() };
+        let apply = consent.apply();
         let run = self.follow(client.post(&format!("/plans/{}/apply", plan.id), &apply)).await?;
-        review::print_result(self, &run);
+        result::print_result(self, &run);
         out.document(&run);
         Ok(exit_of(&run))
     }
@@ -109,7 +142,7 @@ impl Session {
                     self.client.post::<Run>(&format!("/runs/{}/abort", run.id), &()).await?;
                 }
             }
-            let report = review::progress(&run);
+            let report = result::progress(&run);
             if run.state != RunState::Finished && report != last_report {
                 self.out.warn(&report);
                 last_report = report;

@@ -20,11 +20,13 @@ use weir_shared::{
 use super::connect::no_cluster;
 use crate::{engine::Engine, error::Result, http};
 
+#[derive(Clone)]
 pub struct Client {
     transport: Transport,
     cluster: Option<ClusterName>,
 }
 
+#[derive(Clone)]
 enum Transport {
     InProcess(Router),
     Http { http: reqwest::Client, console: String, token: Option<String> },

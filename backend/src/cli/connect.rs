@@ -18,10 +18,10 @@ use crate::{
 #[command(next_help_heading = "Connection")]
 pub struct Target {
     /// Kafka's brokers
-    #[arg(long, global = true, value_name = "HOST:PORT,…", alias = "broker-list")]
-    bootstrap_server: Option<String>,
+    #[arg(long, global = true, value_name = "HOST:PORT,…")]
+    pub bootstrap_server: Option<String>,
     /// A client.properties file
-    #[arg(long, global = true, value_name = "FILE")]
+    #[arg(long, global = true, value_name = "FILE", alias = "admin.config")]
     command_config: Option<PathBuf>,
     /// Go through this hosted console instead, with the token in WEIR_TOKEN
     #[arg(long, global = true, value_name = "URL")]

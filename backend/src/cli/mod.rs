@@ -5,20 +5,30 @@ mod client;
 mod connect;
 mod consumer_groups;
 mod delete_records;
+mod get_offsets;
+mod leader_election;
 mod output;
 mod reassign_partitions;
+mod result;
 mod review;
 mod runs;
 mod serve;
 mod signals;
+mod topics;
+mod values;
 
-use std::{fs::File, io::Read, path::Path, process::ExitCode};
+use std::{collections::BTreeSet, fs::File, io::Read, path::Path, process::ExitCode, str::FromStr};
 
-use clap::{Parser, Subcommand};
+use clap::{
+    Parser, Subcommand,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+use strum::VariantNames;
 use weir_shared::{
     api::{MAX_UPLOAD, ProblemCode},
     files,
-    input::Invalid,
+    ids::TopicName,
+    input::{Invalid, Selection},
 };
 
 use self::{
@@ -51,11 +61,17 @@ enum Command {
     Serve(serve::Args),
     /// Delete the oldest records of partitions, or all of them
     DeleteRecords(delete_records::Args),
-    /// List and describe groups, and reset their offsets
+    /// Print partitions' offsets: the first, the last, or at a time
+    GetOffsets(get_offsets::Args),
+    /// List, describe and delete groups, and reset their offsets
     ConsumerGroups(consumer_groups::Args),
-    /// List and cancel partition moves
+    /// Plan, start, watch, throttle and cancel partition moves
     ReassignPartitions(reassign_partitions::Args),
-    /// See what was done, and finish what was interrupted
+    /// Create and delete topics
+    Topics(topics::Args),
+    /// Hand partitions back to their preferred leaders
+    LeaderElection(leader_election::Args),
+    /// See what was done, undo it, and finish what was interrupted
     #[command(subcommand)]
     Runs(runs::Command),
 }
@@ -95,7 +111,13 @@ impl Cli {
     }
 
     async fn dispatch(self, out: Output) -> Result<Exit> {
-        let Self { command, target, .. } = self;
+        let Self { command, mut target, .. } = self;
+        if let Command::GetOffsets(args) = &command
+            && let Some(brokers) = &args.broker_list
+            && target.bootstrap_server.replace(brokers.clone()).is_some()
+        {
+            return Err(Invalid::new("--broker-list", "does not go with --bootstrap-server").into());
+        }
         let recovering = matches!(command, Command::Runs(runs::Command::Recover));
         let session = async || -> Result<Session> {
             let session = Session { client: target.client().await?, out };
@@ -109,6 +131,9 @@ impl Cli {
             Command::DeleteRecords(args) => args.run(&session().await?).await,
             Command::ConsumerGroups(args) => args.run(&session().await?).await,
             Command::ReassignPartitions(args) => args.run(&session().await?).await,
+            Command::GetOffsets(args) => args.run(&session().await?).await,
+            Command::Topics(args) => args.run(&session().await?).await,
+            Command::LeaderElection(args) => args.run(&session().await?).await,
             Command::Runs(command) => command.run(&session().await?).await,
         }
     }
@@ -122,4 +147,58 @@ fn read_file<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T, Invalid>) -> 
         .map_err(|error| Invalid::new(path.display(), error))?;
     let text = files::decode(&bytes).map_err(|invalid| invalid.at(path.display()))?;
     parse(&text).map_err(|invalid| Invalid::new(path.display(), invalid))
+}
+
+/// The names of topics, for a `flag` that cannot act on some partitions only.
+fn whole_topics(selections: &[Selection], flag: &str) -> Result<BTreeSet<TopicName>, Invalid> {
+    if selections.iter().any(|selection| selection.partitions.is_some()) {
+        return Err(Invalid::new(flag, "acts on whole topics here, so it takes no partition list"));
+    }
+    Ok(selections.iter().map(|selection| selection.topic.clone()).collect())
+}
+
+/// Parses one of an enum's names, which `--help` lists.
+fn named<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse::<T>())
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn the_flags_refer_only_to_flags_that_exist() {
+        Cli::command().debug_assert();
+    }
+
+    #[test]
+    fn a_flag_that_does_not_apply_is_refused() {
+        for (good, extra) in [
+            ("consumer-groups --list", "--execute"),
+            ("consumer-groups --list", "--members"),
+            ("consumer-groups --describe --group g", "--to-earliest"),
+            ("consumer-groups --delete --group g", "--topic t"),
+            ("consumer-groups --delete-offsets --group g --topic t", "--export"),
+            (
+                "consumer-groups --reset-offsets --all-topics --to-latest --group g",
+                "--group --execute",
+            ),
+            ("reassign-partitions --list", "--accept-risk new-group"),
+            ("reassign-partitions --cancel-all", "--throttle 5"),
+            ("reassign-partitions --cancel-all", "--topic t"),
+            ("reassign-partitions --drain 3", "--execute"),
+            ("reassign-partitions --generate --topic t --broker-list 1", "--yes"),
+            ("topics --delete --topic t", "--partitions 3"),
+            ("leader-election --all-topic-partitions", "--election-type unclean"),
+        ] {
+            let parse = |line: &str| Cli::try_parse_from(format!("weir {line}").split(' '));
+            assert!(parse(good).is_ok(), "{good}");
+            assert!(parse(&format!("{good} {extra}")).is_err(), "{good} {extra}");
+        }
+    }
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use itertools::Itertools;
 use serde::Serialize;
 use tabwriter::TabWriter;
-use weir_shared::api::Problem;
+use weir_shared::{api::Problem, facts::Gap, input::Invalid};
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -18,11 +18,31 @@ pub enum Format {
 #[derive(Clone, Copy)]
 pub struct Output {
     format: Format,
+    /// Standard output is kept for a file of Kafka's.
+    aside: bool,
 }
 
 impl Output {
     pub fn new(format: Format) -> Self {
-        Self { format }
+        Self { format, aside: false }
+    }
+
+    /// With text for people on standard error, to make way for [`Self::data`].
+    pub fn aside(self) -> Self {
+        Self { aside: true, ..self }
+    }
+
+    /// The same, for a `flag` whose whole purpose is that data.
+    pub fn for_data(self, flag: &str) -> Result<Self, Invalid> {
+        match self.format {
+            Format::Text => Ok(self.aside()),
+            Format::Json => Err(Invalid::new(flag, "does not go with --output json")),
+        }
+    }
+
+    /// A file's text, exactly.
+    pub fn data(&self, text: &str) {
+        Self::new(self.format).write(text.as_bytes());
     }
 
     /// A line for people. It makes way when standard output carries a document.
@@ -65,6 +85,19 @@ impl Output {
         }
     }
 
+    /// Says why some `things` may be missing from a list, and gives whether it is whole.
+    pub fn report_gap(&self, things: &str, gap: Option<&Gap>) -> bool {
+        gap.inspect(|gap| self.warn(format!("error: Some {things} may be missing: {gap}")))
+            .is_none()
+    }
+
+    /// Scripts for Kafka's tools pass `--timeout`. It is not worth failing them for.
+    pub fn note_timeout(&self, timeout: Option<u64>) {
+        if timeout.is_some() {
+            self.warn("warning: --timeout has no effect: Weir has time limits of its own.");
+        }
+    }
+
     pub fn fail(&self, problem: &Problem) {
         self.warn(format!("error: {problem}"));
         self.document(problem);
@@ -72,8 +105,8 @@ impl Output {
 
     fn write(&self, text: &[u8]) {
         let _ = match self.format {
-            Format::Text => io::stdout().write_all(text),
-            Format::Json => io::stderr().write_all(text),
+            Format::Text if !self.aside => io::stdout().write_all(text),
+            Format::Text | Format::Json => io::stderr().write_all(text),
         };
     }
 }

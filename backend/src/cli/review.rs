@@ -1,84 +1,113 @@
-//! Plans and results as text, for any operation.
+//! Plans as text, for any operation.
 
 use itertools::Itertools;
 use weir_shared::{
+    api::Equivalent,
     note::{Digest, Level, Note, Risk},
-    plan::{Item, Plan, Subject},
-    run::{Outcome, Run},
-    text::{count, number},
+    plan::{BrokerLoad, Item, Plan, Subject, Value},
+    text::{bytes, count, number},
 };
 
-use super::{
-    Session,
-    output::{Output, cell},
-};
+use super::output::{Output, cell};
 
-/// A result with more items than this lists only those that went wrong.
-const LONG_RESULT: usize = 50;
 /// How many different notes are spelt out.
 const MOST_NOTES: usize = 40;
+/// How many entries of a throttle's list of replicas are spelt out.
+const MOST_ENTRIES: usize = 12;
 
+/// A sentence, a table for each kind of item, and the notes.
 pub fn print_plan(out: &Output, plan: &Plan, accepted: &[Risk]) {
     out.say(format!("{} (cluster {})", plan.title, plan.cluster_id));
     out.say(plan.wording(accepted).summary);
 
-    let remark = |item: &Item| match item.blocker(accepted) {
+    let (mut logs, mut commits, mut moves) = (vec![], vec![], vec![]);
+    let (mut settings, mut others) = (vec![], vec![]);
+    for item in &plan.items {
+        let (before, after, note) =
+            (value(&item.before), value(&item.after), remark(item, accepted));
+        match &item.subject {
+            Subject::Log(at) => {
+                let (topic, partition) = (at.topic.to_string(), at.partition.to_string());
+                let end = cell(item.log.map(|log| log.end));
+                let deleted = cell(item.after.as_ref().map(|_| item.advance()));
+                logs.push([topic, partition, before, after, end, deleted, note]);
+            }
+            Subject::Commit { group, partition: at } => {
+                let (topic, partition) = (at.topic.to_string(), at.partition.to_string());
+                let lag =
+                    |offset: Option<_>| cell(item.log.zip(offset).map(|(log, at)| log.lag(at)));
+                let (from, to) = item.offsets();
+                let group = group.to_string();
+                commits.push([group, topic, partition, before, after, lag(from), lag(to), note]);
+            }
+            Subject::Replicas(_) | Subject::Dir { .. } => {
+                let copied = item.bytes_to_copy().filter(|_| item.is_change());
+                moves.push([
+                    item.subject.to_string(),
+                    before,
+                    after,
+                    cell(copied.map(bytes)),
+                    note,
+                ]);
+            }
+            Subject::Setting { resource, key } => {
+                settings.push([resource.to_string(), key.clone(), before, after, note]);
+            }
+            Subject::Leader(_) | Subject::Topic(_) | Subject::Group(_) => {
+                others.push([item.subject.to_string(), before, after, note]);
+            }
+        }
+    }
+    out.table(["ITEM", "BEFORE", "AFTER", "NOTE"], others.into_iter());
+    let headings = ["TOPIC", "PARTITION", "START", "NEW-START", "END", "DELETED", "NOTE"];
+    out.table(headings, logs.into_iter());
+    let headings =
+        ["GROUP", "TOPIC", "PARTITION", "OFFSET", "NEW-OFFSET", "LAG", "NEW-LAG", "NOTE"];
+    out.table(headings, commits.into_iter());
+    out.table(["PARTITION", "BEFORE", "AFTER", "TO-COPY", "NOTE"], moves.into_iter());
+    out.table(["ON", "SETTING", "BEFORE", "AFTER", "NOTE"], settings.into_iter());
+    print_loads(out, plan, accepted);
+    print_notes(out, &plan.digest(accepted), accepted);
+}
+
+fn remark(item: &Item, accepted: &[Risk]) -> String {
+    match item.blocker(accepted) {
         Some(Note { level: Level::Refusal, code, .. }) => format!("refused: {code}"),
         Some(Note { code, .. }) => format!("left out: {code}"),
         None if !item.is_change() => "already so".into(),
         None => item.notes.iter().map(|note| &note.code).unique().join(", "),
-    };
-    let (before, after) =
-        (|item: &Item| cell(item.before.as_ref()), |item: &Item| cell(item.after.as_ref()));
-    let items = || plan.items.iter();
-    out.table(
-        ["TOPIC", "PARTITION", "START", "NEW-START", "END", "DELETED", "NOTE"],
-        items().filter_map(|item| {
-            let Subject::Log(at) = &item.subject else { return None };
-            let (end, deleted) =
-                (item.log.map(|log| log.end), item.after.as_ref().map(|_| item.advance()));
-            let (topic, partition) = (at.topic.to_string(), at.partition.to_string());
-            Some([
-                topic,
-                partition,
-                before(item),
-                after(item),
-                cell(end),
-                cell(deleted),
-                remark(item),
-            ])
-        }),
-    );
-    out.table(
-        ["GROUP", "TOPIC", "PARTITION", "OFFSET", "NEW-OFFSET", "LAG", "NEW-LAG", "NOTE"],
-        items().filter_map(|item| {
-            let Subject::Commit { group, partition: at } = &item.subject else { return None };
-            let lag =
-                |offset: Option<_>| cell(item.log.zip(offset).map(|(log, offset)| log.lag(offset)));
-            let (topic, partition, (from, to)) =
-                (at.topic.to_string(), at.partition.to_string(), item.offsets());
-            Some([
-                group.to_string(),
-                topic,
-                partition,
-                before(item),
-                after(item),
-                lag(from),
-                lag(to),
-                remark(item),
-            ])
-        }),
-    );
-    out.table(
-        ["ITEM", "BEFORE", "AFTER", "NOTE"],
-        items()
-            .filter(|item| !matches!(item.subject, Subject::Log(_) | Subject::Commit { .. }))
-            .map(|item| [item.subject.to_string(), before(item), after(item), remark(item)]),
-    );
-    print_notes(out, &plan.digest(accepted), accepted);
+    }
 }
 
-fn print_notes(out: &Output, notes: &[Digest], accepted: &[Risk]) {
+/// A cell. A list of throttled replicas can have thousands of entries, and is cut short.
+pub fn value(value: &Option<Value>) -> String {
+    match value {
+        Some(Value::Setting(list)) if list.split(',').count() > MOST_ENTRIES => {
+            let more = list.split(',').count() - MOST_ENTRIES;
+            format!("{} and {more} more", list.split(',').take(MOST_ENTRIES).join(","))
+        }
+        _ => cell(value.as_ref()),
+    }
+}
+
+/// What each broker holds now, and once the moves have ended.
+pub fn print_loads(out: &Output, plan: &Plan, accepted: &[Risk]) {
+    let row = |(now, then): (&BrokerLoad, BrokerLoad)| {
+        let id = now.id.to_string();
+        [id, number(now.replicas), number(then.replicas), bytes(now.bytes), bytes(then.bytes)]
+    };
+    let loads = plan.brokers.iter().zip(plan.loads_after(accepted));
+    out.table(["BROKER", "REPLICAS", "NEW-REPLICAS", "SIZE", "NEW-SIZE"], loads.map(row));
+}
+
+/// The plan's own notes and those of its settings, for an action that words the rest itself.
+pub fn print_throttle_notes(out: &Output, plan: &Plan) {
+    let settings = plan.items.iter().filter(|item| matches!(item.subject, Subject::Setting { .. }));
+    let notes = plan.notes.iter().chain(settings.flat_map(|item| &item.notes));
+    print_notes(out, &Digest::of(notes), &[]);
+}
+
+pub fn print_notes(out: &Output, notes: &[Digest], accepted: &[Risk]) {
     if !notes.is_empty() {
         out.say("");
     }
@@ -103,52 +132,18 @@ fn print_notes(out: &Output, notes: &[Digest], accepted: &[Risk]) {
     }
 }
 
-/// The result, briefly where it is long: the plan has just been printed whole.
-pub fn print_result(session: &Session, run: &Run) {
-    print_run(session, run, run.results.len() <= LONG_RESULT);
-}
-
-pub fn print_run(Session { client, out }: &Session, run: &Run, every_item: bool) {
-    let items = run.plan.items.iter().zip(&run.results);
-    out.table(
-        ["ITEM", "BEFORE", "PLANNED", "READ-BACK", "OUTCOME"],
-        items.filter(|(_, result)| every_item || result.outcome > Outcome::Verified).map(
-            |(item, result)| {
-                let reason =
-                    result.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
-                let [before, after, found] =
-                    [&item.before, &item.after, &result.found].map(|value| cell(value.as_ref()));
-                [
-                    item.subject.to_string(),
-                    before,
-                    after,
-                    found,
-                    format!("{}{reason}", result.outcome),
-                ]
-            },
-        ),
-    );
-    print_notes(out, &Digest::of(run.notes.iter()), &[]);
-    out.say("");
-    if let Some(leftover) = &run.leftover {
-        out.say(format!("{} Run the command again to include them.", leftover.message));
-    }
-    let state = run.verdict.map_or(run.state.to_string(), |verdict| verdict.to_string());
-    out.say(format!("Run {}: {state} ({}).", run.id, run.tally));
-    if let Some(link) = client.link(&format!("/runs/{}", run.id)) {
-        out.say(link);
-    }
-}
-
-/// One line on an unfinished run.
-pub fn progress(run: &Run) -> String {
-    let still_to_go = run.plan.items.iter().zip(&run.results).filter_map(|(item, result)| {
-        let Subject::Log(_) = item.subject else { return None };
-        Some(result.found.as_ref()?.offset()?.distance_to(item.offsets().1?))
-    });
-    let records = match still_to_go.sum::<u64>() {
-        0 => String::new(),
-        records => format!("; {} records still to go", number(records)),
+pub fn print_commands(out: &Output, Equivalent { weir, kafka, files }: &Equivalent) {
+    let section = |heading: &str, lines: &mut dyn Iterator<Item = &str>| {
+        out.say("");
+        out.say(heading);
+        lines.for_each(|line| out.say(line));
     };
-    format!("Run {} is {}: {}{records}", run.id, run.state, run.tally)
+    for (heading, lines) in [("With weir:", weir), ("With Kafka's tools:", kafka)] {
+        if !lines.is_empty() {
+            section(heading, &mut lines.iter().map(String::as_str));
+        }
+    }
+    for file in files {
+        section(&format!("The file {}:", file.name), &mut file.text.lines());
+    }
 }

@@ -5,10 +5,16 @@ use weir_shared::{
     api::{ListQuery, Page},
     ids::Timestamp,
     input::Invalid,
-    run::{Run, RunRow},
+    ops::undo::Undo,
+    run::{Run, RunRow, RunState},
 };
 
-use super::{Exit, Session, change::exit_of, client::segment, review};
+use super::{
+    Exit, Session,
+    change::{Consent, exit_of},
+    client::segment,
+    result,
+};
 use crate::error::Result;
 
 #[derive(clap::Subcommand)]
@@ -24,6 +30,14 @@ pub enum Command {
     },
     /// Show one run: who, when, and every value before and after
     Show { id: String },
+    /// Plan the way back from a run that changed offsets or moved replicas
+    Undo {
+        id: String,
+        #[command(flatten)]
+        consent: Consent,
+    },
+    /// Stop a run that is waiting, such as a purge or a reset --when-empty, and put back what must be
+    Abort { id: String },
     /// Finish or revert the runs whose process ended early
     Recover,
 }
@@ -36,6 +50,10 @@ impl Command {
                     .await
             }
             Self::Show { id } => show(session, &id).await,
+            Self::Undo { id, consent } => {
+                session.change(Undo { run: id.trim().into() }, &consent).await
+            }
+            Self::Abort { id } => abort(session, &id).await,
             Self::Recover => recover(session).await,
         }
     }
@@ -61,9 +79,29 @@ async fn show(session @ Session { client, out }: &Session, id: &str) -> Result<E
     let run: Run = client.get(&format!("/runs/{}", segment(id.trim()))).await?;
     out.say(format!("{} (cluster {})", run.plan.title, run.plan.cluster_id));
     out.say(format!("By {} at {}.", run.actor, local_time(run.started_at)));
-    review::print_run(session, &run, true);
+    result::print_run(session, &run, true);
     out.document(&run);
     Ok(Exit::Done)
+}
+
+/// Done once the run has stopped with nothing failed or in doubt: its skipped items are the point.
+async fn abort(session @ Session { client, out }: &Session, id: &str) -> Result<Exit> {
+    let mut run: Run = client.post(&format!("/runs/{}/abort", segment(id.trim())), &()).await?;
+    if run.state == RunState::Finished {
+        out.say(format!("Run {} had finished already. Nothing was changed.", run.id));
+        out.document(&run);
+        return Ok(Exit::Done);
+    }
+    let orphans: Page<RunRow> = client.get(&client.on_cluster("orphans")?).await?;
+    if orphans.items.iter().any(|orphan| orphan.id == run.id) {
+        out.say("The run's process has ended. `weir runs recover` will now stop the run.");
+        out.document(&run);
+        return Ok(Exit::Incomplete);
+    }
+    run = session.follow(async { Ok(run) }).await?;
+    result::print_result(session, &run);
+    out.document(&run);
+    Ok(Exit::done_if(run.state == RunState::Finished && run.tally.failed + run.tally.unknown == 0))
 }
 
 async fn recover(session @ Session { client, out }: &Session) -> Result<Exit> {
@@ -74,7 +112,7 @@ async fn recover(session @ Session { client, out }: &Session) -> Result<Exit> {
     for run in &mut page.items {
         out.say(&run.plan.title);
         *run = session.follow(async { Ok(run.clone()) }).await?;
-        review::print_result(session, run);
+        result::print_result(session, run);
     }
     out.document(&page);
     Ok(Exit::done_if(page.items.iter().all(|run| exit_of(run) == Exit::Done)))

@@ -4,7 +4,8 @@ use std::{sync::Arc, time::Duration};
 
 use axum::{Extension, Json, extract::State};
 use weir_shared::{
-    api::{Apply, ListQuery, Page, PlanStatus, Wait},
+    api::{Apply, Equivalent, ListQuery, Page, PlanStatus, Wait},
+    equivalent,
     ids::{Actor, PlanId, RunId},
     ops::Request,
     plan::Plan,
@@ -27,6 +28,15 @@ pub async fn create_plan(
 
 pub async fn plan(State(engine): App, Named(id): Named<PlanId>) -> Result<Json<PlanStatus>> {
     Ok(Json(engine.plan_status(&id).await?))
+}
+
+pub async fn equivalent(
+    State(engine): App,
+    Named(id): Named<PlanId>,
+    Body(Apply { accept_risks }): Body<Apply>,
+) -> Result<Json<Equivalent>> {
+    let PlanStatus { plan, .. } = engine.plan_status(&id).await?;
+    Ok(Json(equivalent::of(&plan, &accept_risks, &engine.cluster(&plan.cluster)?.bootstrap)))
 }
 
 pub async fn apply(
@@ -103,7 +113,7 @@ pub async fn recover(
     Ok(whole(runs))
 }
 
-fn whole<T>(items: Vec<T>) -> Json<Page<T>> {
+pub fn whole<T>(items: Vec<T>) -> Json<Page<T>> {
     Json(Page { total: items.len(), items, read_at: clock::now(), gap: None })
 }
 

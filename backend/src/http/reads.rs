@@ -4,18 +4,21 @@ use std::sync::Arc;
 
 use axum::{Extension, Json, extract::State};
 use weir_shared::{
-    api::{ListQuery, Page, Problem, Session},
+    api::{ListQuery, OffsetFound, OffsetQuery, Page, Problem, Session},
     facts::{Facts, Reading},
     ids::{Actor, GroupId, Timestamp, TopicName},
     input::{Groups, check_group_id, check_topic_name},
     readers::Readers,
     views::{
         DiskMoveRow, GroupDetail, GroupRow, Listed, MoveRow, Overview, Rows, Survey, TopicDetail,
-        TopicRow,
+        TopicOutline, TopicRow,
     },
 };
 
-use super::extract::{Body, Named, On, Query};
+use super::{
+    changes::whole,
+    extract::{Body, Named, On, Query},
+};
 use crate::{
     clock,
     cluster::Cluster,
@@ -95,6 +98,19 @@ pub async fn topic(On(cluster): On, Named(name): Named<TopicName>) -> Result<Jso
     };
     let detail = cluster.observe_with(&mut snapshot.sizes(), view).await?;
     Ok(Json(detail.ok_or_else(|| not_found("topic", &name))?))
+}
+
+/// Every topic with its partitions, read live at the cost of one request to Kafka.
+pub async fn partitions(On(cluster): On) -> Result<Json<Page<TopicOutline>>> {
+    let Rows { rows, gap } = cluster.observe(TopicOutline::all).await?;
+    Ok(Json(Page { gap, ..whole(rows).0 }))
+}
+
+pub async fn offsets(
+    On(cluster): On,
+    Body(query): Body<OffsetQuery>,
+) -> Result<Json<Page<OffsetFound>>> {
+    Ok(whole(cluster.observe(|facts| query.answer(facts)).await?))
 }
 
 pub async fn group(On(cluster): On, Named(id): Named<GroupId>) -> Result<Json<GroupDetail>> {

@@ -1,6 +1,7 @@
 //! The files of Kafka's own tools, as people really save them.
 
 pub mod deletion;
+pub mod election;
 pub mod offsets;
 pub mod reassignment;
 pub mod topics;

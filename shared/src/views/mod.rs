@@ -3,11 +3,12 @@
 mod group;
 mod list;
 mod moves;
+mod offsets;
 mod progress;
 mod survey;
 mod topic;
 
-pub use self::{group::*, list::*, moves::*, progress::*, survey::*, topic::*};
+pub use self::{group::*, list::*, moves::*, offsets::*, progress::*, survey::*, topic::*};
 use crate::facts::{Gap, Reading};
 
 /// A sum that remembers whether parts of it are missing.

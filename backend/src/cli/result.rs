@@ -1,0 +1,68 @@
+//! Runs as text: their progress, and the proof.
+
+use weir_shared::{
+    note::Digest,
+    plan::Subject,
+    run::{Outcome, Run},
+    text::number,
+};
+
+use super::{
+    Session,
+    review::{print_notes, value},
+};
+
+/// A result with more items than this lists only those that went wrong.
+const LONG_RESULT: usize = 50;
+
+/// The result, briefly where it is long: the plan has just been printed whole.
+pub fn print_result(session: &Session, run: &Run) {
+    print_run(session, run, run.results.len() <= LONG_RESULT);
+}
+
+pub fn print_run(Session { client, out }: &Session, run: &Run, every_item: bool) {
+    let items = run.plan.items.iter().zip(&run.results);
+    out.table(
+        ["ITEM", "BEFORE", "PLANNED", "READ-BACK", "OUTCOME"],
+        items.filter(|(_, result)| every_item || result.outcome > Outcome::Verified).map(
+            |(item, result)| {
+                let reason =
+                    result.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+                let [before, after, found] = [&item.before, &item.after, &result.found].map(value);
+                [
+                    item.subject.to_string(),
+                    before,
+                    after,
+                    found,
+                    format!("{}{reason}", result.outcome),
+                ]
+            },
+        ),
+    );
+    print_notes(out, &Digest::of(run.notes.iter()), &[]);
+    out.say("");
+    if let Some(leftover) = &run.leftover {
+        out.say(format!("{} Run the command again to include them.", leftover.message));
+    }
+    let state = run.verdict.map_or(run.state.to_string(), |verdict| verdict.to_string());
+    out.say(format!("Run {}: {state} ({}).", run.id, run.tally));
+    if run.can_be_undone() {
+        out.say(format!("The way back: weir runs undo {}", run.id));
+    }
+    if let Some(link) = client.link(&format!("/runs/{}", run.id)) {
+        out.say(link);
+    }
+}
+
+/// One line on an unfinished run.
+pub fn progress(run: &Run) -> String {
+    let still_to_go = run.plan.items.iter().zip(&run.results).filter_map(|(item, result)| {
+        let Subject::Log(_) = item.subject else { return None };
+        Some(result.found.as_ref()?.offset()?.distance_to(item.offsets().1?))
+    });
+    let records = match still_to_go.sum::<u64>() {
+        0 => String::new(),
+        records => format!("; {} records still to go", number(records)),
+    };
+    format!("Run {} is {}: {}{records}", run.id, run.state, run.tally)
+}
