@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
+use super::Log;
 use crate::{
     facts::Gap,
     ids::{GroupId, Offset, TopicName, TopicPartition},
@@ -81,10 +82,30 @@ pub struct Member {
 /// A group's commits. For a share group, its start offsets.
 pub type Commits = BTreeMap<TopicPartition, Commit>;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Eq, Serialize, Deserialize)]
 pub struct Commit {
     pub offset: Offset,
     /// The consumer's own note. Kafka Streams keeps its stream time here.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub metadata: String,
+    /// A share group acknowledges records beyond its start offset, so only Kafka knows its lag.
+    #[serde(skip)]
+    pub share_lag: Option<u64>,
+}
+
+impl Commit {
+    pub fn new(offset: Offset, metadata: String) -> Self {
+        Self { offset, metadata, share_lag: None }
+    }
+
+    pub fn lag(&self, log: Log) -> u64 {
+        log.lag(self.offset).min(self.share_lag.unwrap_or(u64::MAX))
+    }
+}
+
+/// The lag grows with every write, and is no part of the position.
+impl PartialEq for Commit {
+    fn eq(&self, other: &Self) -> bool {
+        (self.offset, &self.metadata) == (other.offset, &other.metadata)
+    }
 }

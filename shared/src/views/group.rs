@@ -33,7 +33,7 @@ impl GroupRow {
         let commits = facts.commits.get(id);
         let committed = commits.iter().flat_map(|commits| commits.iter());
         let lag: Total =
-            committed.clone().map(|(at, commit)| Ok(facts.log(at)?.lag(commit.offset))).collect();
+            committed.clone().map(|(at, commit)| Ok(commit.lag(facts.log(at)?))).collect();
         let subscribed = members.iter().copied().flatten().flat_map(|member| &member.subscribed);
         let topics: BTreeSet<_> =
             committed.map(|(at, _)| &at.topic).dedup().chain(subscribed).collect();
@@ -109,13 +109,13 @@ impl GroupDetail {
         let mut total = Total::default();
         let mut partitions = Vec::with_capacity(owners.len());
         for (at, member) in owners {
-            let (commit, log) = (commits.get(at).map(|commit| commit.offset), facts.log(at));
-            let lag = commit.map(|commit| log.clone().map(|log| log.lag(commit)));
+            let (commit, log) = (commits.get(at), facts.log(at));
+            let lag = commit.map(|commit| log.clone().map(|log| commit.lag(log)));
             lag.clone().into_iter().for_each(|lag| total.add(lag));
             partitions.push(GroupPartition {
                 topic: at.topic.clone(),
                 partition: at.partition,
-                commit,
+                commit: commit.map(|commit| commit.offset),
                 lag: lag.and_then(Result::ok),
                 member,
                 log: log.clone().ok(),

@@ -145,8 +145,9 @@ impl TopicDetail {
             let log = facts.log(&at);
             for reader in readers.on(&at) {
                 let (_, lag) = lags.entry(&reader.group).or_insert((reader.live, Total::default()));
-                if let Some(commit) = reader.commit {
-                    lag.add(log.clone().map(|log| log.lag(commit)));
+                if let Some(commit) = facts.commits.peek(&reader.group).and_then(|all| all.get(&at))
+                {
+                    lag.add(log.clone().map(|log| commit.lag(log)));
                 }
             }
             partitions.push(PartitionDetail {

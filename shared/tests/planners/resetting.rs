@@ -35,7 +35,7 @@ fn positions() -> impl Strategy<Value = (Vec<Log>, Commits)> {
         let commit = |(index, (_, commit)): (usize, &(_, Option<_>))| {
             commit
                 .clone()
-                .map(|(offset, metadata)| (at(index), Commit { offset: Offset(offset), metadata }))
+                .map(|(offset, metadata)| (at(index), Commit::new(Offset(offset), metadata)))
         };
         let commits = partitions.iter().enumerate().filter_map(commit).collect();
         (partitions.iter().map(|(log, _)| *log).collect(), commits)
@@ -97,7 +97,7 @@ proptest! {
             };
             let offset = Offset(wanted.clamp(log.start.0.into(), log.end.0.into()) as i64);
             let metadata = before.map(|commit| commit.metadata.clone()).unwrap_or_default();
-            prop_assert_eq!(after, Some(&Commit { offset, metadata }));
+            prop_assert_eq!(after, Some(&Commit::new(offset, metadata)));
             prop_assert_eq!(item.offsets().1, Some(offset));
         }
     }

@@ -128,7 +128,7 @@ impl Call for FetchShareOffsets {
     type Request = DescribeShareGroupOffsetsRequest;
     type Key = GroupId;
     type Output = Commits;
-    const VERSIONS: RangeInclusive<i16> = 0..=0;
+    const VERSIONS: RangeInclusive<i16> = 0..=1;
     const WRITES: bool = false;
 
     fn route(&self) -> Route<'_> {
@@ -153,7 +153,11 @@ impl Call for FetchShareOffsets {
             let starts = group.topics.into_iter().flat_map(|topic| {
                 wire::partitions(&topic.topic_name, topic.partitions, |one| {
                     let checked = check_with(one.error_code, &one.error_message);
-                    (one.partition_index, checked.map(|()| commit(one.start_offset, None)))
+                    // -1 where the broker does not say.
+                    let share_lag = u64::try_from(one.lag).ok();
+                    let start =
+                        commit(one.start_offset, None).map(|start| Commit { share_lag, ..start });
+                    (one.partition_index, checked.map(|()| start))
                 })
             });
             let checked = check_with(group.error_code, &group.error_message);
@@ -165,7 +169,7 @@ impl Call for FetchShareOffsets {
 
 fn commit(offset: i64, metadata: Option<StrBytes>) -> Option<Commit> {
     let metadata = metadata.as_deref().unwrap_or_default().to_owned();
-    (offset >= 0).then_some(Commit { offset: Offset(offset), metadata })
+    (offset >= 0).then_some(Commit::new(Offset(offset), metadata))
 }
 
 /// One partition's error fails the group, since a commit left out would pass for no commit.
