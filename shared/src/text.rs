@@ -52,6 +52,11 @@ pub fn list(values: impl IntoIterator<Item = impl Display>) -> String {
     if shown.is_empty() { last } else { format!("{} and {last}", shown.join(", ")) }
 }
 
+/// `topic a`, `topics a and b`.
+pub fn named(noun: &str, names: impl ExactSizeIterator<Item = impl Display>) -> String {
+    format!("{noun}{} {}", if names.len() == 1 { "" } else { "s" }, list(names))
+}
+
 /// `[1, 2, 3]`, whole and in order.
 pub fn replicas(brokers: &[impl Display]) -> String {
     format!("[{}]", brokers.iter().join(", "))
