@@ -1,6 +1,6 @@
 //! Looking at a cluster. Lists come from the snapshot; one topic or group is read live.
 
-use std::sync::Arc;
+use std::{collections::HashMap, hash::Hash, sync::Arc};
 
 use axum::{Extension, Json, extract::State};
 use weir_shared::{
@@ -10,8 +10,8 @@ use weir_shared::{
     input::{Groups, check_group_id, check_topic_name},
     readers::Readers,
     views::{
-        DiskMoveRow, GroupDetail, GroupRow, Listed, MoveRow, Overview, Rows, Survey, TopicDetail,
-        TopicOutline, TopicRow,
+        DiskMoveRow, GroupDetail, GroupRow, Listed, MoveRow, Overview, Progress, Rows, Survey,
+        TopicDetail, TopicOutline, TopicRow,
     },
 };
 
@@ -58,14 +58,39 @@ pub async fn groups(
 }
 
 pub async fn moves(On(cluster): On, Query(query): Query<ListQuery>) -> Result<Json<Page<MoveRow>>> {
-    list(&cluster, &query, |survey| &survey.moves, Rows::moves).await
+    let mut page = list(&cluster, &query, |survey| &survey.moves, Rows::moves).await?;
+    if let Some(snapshot) = cluster.snapshot.state().latest.filter(|_| query.live) {
+        let key = |row: &MoveRow| (row.topic.partition(row.partition), row.adding.clone());
+        let earlier = snapshot.survey.moves.rows.iter().map(|row| (key(row), &row.progress));
+        keep_pace(page.items.iter_mut().map(|row| (key(row), &mut row.progress)), earlier);
+    }
+    Ok(page)
 }
 
 pub async fn disk_moves(
     On(cluster): On,
     Query(query): Query<ListQuery>,
 ) -> Result<Json<Page<DiskMoveRow>>> {
-    list(&cluster, &query, |survey| &survey.disk_moves, Rows::disk_moves).await
+    let mut page = list(&cluster, &query, |survey| &survey.disk_moves, Rows::disk_moves).await?;
+    if let Some(snapshot) = cluster.snapshot.state().latest.filter(|_| query.live) {
+        let key = |row: &DiskMoveRow| (row.topic.partition(row.partition), row.broker);
+        let earlier = snapshot.survey.disk_moves.rows.iter().map(|row| (key(row), &row.progress));
+        keep_pace(page.items.iter_mut().map(|row| (key(row), &mut row.progress)), earlier);
+    }
+    Ok(page)
+}
+
+/// One read shows no rate, nor a move that has stopped advancing. A server's snapshot knows both.
+fn keep_pace<'a, K: Eq + Hash>(
+    live: impl Iterator<Item = (K, &'a mut Progress)>,
+    earlier: impl Iterator<Item = (K, &'a Progress)>,
+) {
+    let earlier: HashMap<_, _> = earlier.collect();
+    for (key, now) in live.filter(|(_, now)| now.stalled.is_none()) {
+        let Some(then) = earlier.get(&key) else { continue };
+        (now.rate, now.seconds_left) = (then.rate, then.seconds_left);
+        now.stalled = then.stalled.clone().filter(|_| then.bytes_copied == now.bytes_copied);
+    }
 }
 
 async fn list<T: Listed>(

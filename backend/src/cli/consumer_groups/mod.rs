@@ -78,7 +78,7 @@ const EXAMPLES: &str = "Examples:
   weir consumer-groups --list --state stable
   weir consumer-groups --describe --group billing --members
   weir consumer-groups --reset-offsets --group billing --topic orders --shift-by -100 --execute
-  weir consumer-groups --reset-offsets --group billing --all-topics --to-current --export > saved.csv";
+  weir consumer-groups --reset-offsets --group billing --all-topics --to-current --export";
 
 impl Args {
     pub async fn run(self, session: &Session) -> Result<Exit> {

@@ -29,7 +29,7 @@ pub async fn generate(session: &Session, request: Request) -> Result<Exit> {
         (write(&assignments_before(&items)), write(&assignments_after(&items)));
     out.data(&format!("{CURRENT}\n{current}\n{PROPOSED}\n{proposed}"));
     out.say("");
-    out.say(format!("Nothing was changed. With --execute: {}", plan.wording(&EVERY_RISK).summary));
+    out.say(format!("This is only a proposal. {}", plan.wording(&EVERY_RISK).summary));
     review::print_loads(&out, &plan, &EVERY_RISK);
     Ok(Exit::Done)
 }

@@ -70,7 +70,13 @@ pub async fn run(Session { client, out }: &Session) -> Result<Exit> {
 }
 
 fn figures(progress: &Progress) -> [String; 3] {
-    let note = progress.stalled.as_ref().map(|cause| format!("stalled: {cause}"));
+    let note = match (&progress.stalled, progress.rate.zip(progress.seconds_left)) {
+        (Some(cause), _) => format!("stalled: {cause}"),
+        (None, Some((rate, left))) => {
+            format!("{}/s, {} left", text::bytes(rate), text::duration(left))
+        }
+        (None, None) => String::new(),
+    };
     let bytes = |bytes: Option<u64>| cell(bytes.map(text::bytes));
-    [bytes(progress.bytes_copied), bytes(progress.bytes_to_copy), note.unwrap_or_default()]
+    [bytes(progress.bytes_copied), bytes(progress.bytes_to_copy), note]
 }
