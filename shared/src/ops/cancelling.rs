@@ -7,37 +7,74 @@ use crate::{
     kafka::Move,
     note::{Note, Risk},
     plan::{Item, Subject, Value},
-    steps::{CancelMove, Reorder, When},
+    steps::{Await, CancelMove, Reorder, When},
     text::count,
 };
 
-/// Cancels the move and, where the replicas' earlier order is known, restores that too.
-pub fn between_brokers(facts: &Facts, at: &TopicPartition, moving: &Move, draft: &mut Draft) {
+/// Cancels the move and, where the replicas' earlier order is known, restores that too. Gives the
+/// item's index.
+pub fn between_brokers(
+    facts: &Facts,
+    at: &TopicPartition,
+    moving: &Move,
+    draft: &mut Draft,
+) -> usize {
     let memory = facts.memory().ok();
     let order =
         memory.and_then(|memory| memory.origin_of(at, moving)).map(|origin| &origin.replicas);
     let subject = Subject::Replicas(at.clone());
     let (item, cancel) =
         draft.consider(subject, |item| plan_cancel(facts, at, moving, order, item));
-    let Some(cancel) = cancel else { return };
+    let Some(cancel) = cancel else { return item };
     draft.step(item, 0, When::InTurn, cancel.clone());
     if let Some(order) = order.filter(|order| **order != moving.origin()) {
         draft.step(item, 1, When::InTurn, Reorder { cancel, to: order.clone() });
     }
+    item
 }
 
-/// Cancels each move of one of the partition's replicas to another disk.
-pub fn between_disks(facts: &Facts, at: &TopicPartition, draft: &mut Draft) {
+/// Cancels each move of one of the partition's replicas to another disk. `cancel` is the item that
+/// cancels its move between brokers, if it has one.
+pub fn between_disks(facts: &Facts, at: &TopicPartition, cancel: Option<usize>, draft: &mut Draft) {
     let (Ok(Some(partition)), Ok(cluster)) = (facts.partition(at), facts.cluster()) else { return };
     for &broker in partition.replicas.iter().filter(|broker| cluster.is_up(**broker)) {
-        let subject = Subject::Dir { partition: at.clone(), broker };
-        match facts.log_dirs.get(&broker).map(|dirs| Value::dir(dirs, at)) {
-            Ok(Value::MovingDir { from, .. }) => {
-                draft.decide(subject, |item| plan_dir(facts, at, broker, &from, item));
-            }
-            Ok(_) => {}
-            Err(gap) => draft.refuse(subject, gap.into()),
+        on_broker(facts, at, broker, cancel, draft);
+    }
+}
+
+pub fn on_broker(
+    facts: &Facts,
+    at: &TopicPartition,
+    broker: BrokerId,
+    cancel: Option<usize>,
+    draft: &mut Draft,
+) {
+    let subject = Subject::Dir { partition: at.clone(), broker };
+    let drops_replica = |item: &usize| {
+        draft.items[*item].movement().is_some_and(|back| back.removing.contains(&broker))
+    };
+    match (
+        facts.log_dirs.get(&broker).map(|dirs| Value::dir(dirs, at)),
+        cancel.filter(drops_replica),
+    ) {
+        // The replica goes with the cancel, and its copy on the other disk with it.
+        (Ok(before @ Value::MovingDir { .. }), Some(cancel)) => {
+            let Item { notes, topic_id, .. } = draft.items[cancel].clone();
+            let notes = notes.into_iter().filter(|note| note.blocks(&[])).collect();
+            let (before, after) = (Some(before), Some(Value::Absent));
+            let item = draft.add(Item { before, after, notes, topic_id, ..Item::new(subject) });
+            draft.step(
+                item,
+                1,
+                When::AfterAny(vec![cancel]),
+                Await::NoReplica { partition: at.clone(), broker },
+            );
         }
+        (Ok(Value::MovingDir { from, .. }), None) => {
+            draft.decide(subject, |item| plan_dir(facts, at, broker, &from, item));
+        }
+        (Ok(_), _) => {}
+        (Err(gap), _) => draft.refuse(subject, gap.into()),
     }
 }
 
