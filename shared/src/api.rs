@@ -14,6 +14,7 @@
 //! | `POST /plans/{id}/apply` | [`Apply`], [`Wait`] | [`Run`](crate::run::Run) |
 //! | `POST /plans/{id}/equivalent` | [`Apply`] | [`Equivalent`] |
 //! | `POST /clusters/{cluster}/offsets` | [`OffsetQuery`] | a [`Page`] of [`OffsetFound`] |
+//! | `GET /clusters/{cluster}/partitions` | | a [`Page`] of [`TopicOutline`](crate::views::TopicOutline) |
 //! | `GET /runs` | [`ListQuery`] | a [`Page`] of every cluster's runs |
 //! | `GET /runs/{id}` | [`Wait`] | `Run` |
 //! | `POST /runs/{id}/abort` | | `Run` |

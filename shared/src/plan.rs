@@ -137,6 +137,9 @@ pub struct Item {
     /// Tells the topic that was reviewed from a later namesake.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub topic_id: Option<TopicId>,
+    /// The kind of group that a commit belongs to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group_kind: Option<GroupKind>,
     /// The size of one copy of a partition that moves.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bytes: Option<u64>,
@@ -157,6 +160,7 @@ impl Item {
             before: None,
             after: None,
             topic_id: None,
+            group_kind: None,
             bytes: None,
             log: None,
             readers: vec![],

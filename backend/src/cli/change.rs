@@ -126,7 +126,18 @@ impl Session {
     /// Follows a run to its end. A first Ctrl-C aborts it, and a second leaves it to recovery.
     pub async fn follow(&self, start: impl Future<Output = Result<Run>>) -> Result<Run> {
         let mut signals = StopSignals::listen()?;
-        let mut run = start.await?;
+        let followed = self.poll(start.await?, &mut signals).await;
+        if followed.is_err() {
+            // Such as an abort that a full disk cannot record. Leaving now would strand the run.
+            tokio::select! {
+                () = self.client.wind_down() => {}
+                () = signals.next() => {}
+            }
+        }
+        followed
+    }
+
+    async fn poll(&self, mut run: Run, signals: &mut StopSignals) -> Result<Run> {
         let mut aborted = false;
         let mut last_report = String::new();
         while run.state != RunState::Finished {

@@ -28,14 +28,20 @@ pub struct Client {
 
 #[derive(Clone)]
 enum Transport {
-    InProcess(Router),
+    InProcess(Router, Arc<Engine>),
     Http { http: reqwest::Client, console: String, token: Option<String> },
 }
 
 impl Client {
     pub fn in_process(engine: Arc<Engine>, actor: Actor) -> Self {
         let cluster = engine.clusters.first().map(|cluster| cluster.name.clone());
-        Self { transport: Transport::InProcess(http::api(engine).layer(Extension(actor))), cluster }
+        Self {
+            transport: Transport::InProcess(
+                http::api(engine.clone()).layer(Extension(actor)),
+                engine,
+            ),
+            cluster,
+        }
     }
 
     pub async fn over_http(
@@ -76,8 +82,15 @@ impl Client {
     /// The address of one of the console's pages, if there is a console.
     pub fn link(&self, page: &str) -> Option<String> {
         match &self.transport {
-            Transport::InProcess(_) => None,
+            Transport::InProcess(..) => None,
             Transport::Http { console, .. } => Some(format!("{console}{page}")),
+        }
+    }
+
+    /// Cuts short the runs of this process, and waits until they have put back what they must.
+    pub async fn wind_down(&self) {
+        if let Transport::InProcess(_, engine) = &self.transport {
+            engine.stop().await;
         }
     }
 
@@ -117,7 +130,7 @@ impl Transport {
         body: Vec<u8>,
     ) -> anyhow::Result<(StatusCode, Bytes)> {
         match self {
-            Self::InProcess(api) => {
+            Self::InProcess(api, _) => {
                 let request =
                     Request::builder().method(method).uri(route).body(Body::from(body))?;
                 let response = api.clone().oneshot(request).await?;

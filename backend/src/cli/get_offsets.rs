@@ -51,7 +51,11 @@ impl Args {
         let all: Page<TopicOutline> = client.get(&client.on_cluster("partitions")?).await?;
         let topics: Vec<_> = all.items.iter().filter_map(|topic| self.select(topic)).collect();
         if topics.is_empty() {
-            return Err(Problem::new(ProblemCode::NotFound, "No partition matches.").into());
+            let patterns =
+                self.topic.iter().chain(self.topic_partitions.iter().map(|rule| &rule.topic));
+            let patterns = patterns.map(|one| format!(" {one}")).collect::<String>();
+            let message = format!("No partition matches{patterns}.");
+            return Err(Problem::new(ProblemCode::NotFound, message).into());
         }
         let query = OffsetQuery { topics, at: self.time };
         let page: Page<OffsetFound> = client.post(&client.on_cluster("offsets")?, &query).await?;

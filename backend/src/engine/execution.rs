@@ -1,12 +1,17 @@
 //! A run in this process's hands: its stages in order, and its books.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+    time::Duration,
+};
 
 use itertools::Itertools;
 use tokio::{sync::watch, time::sleep};
 use weir_shared::{
     facts::{Facts, Gap, Reading},
     ids::RunId,
+    memory::Memo,
     note::Note,
     ops::Operation,
     plan::Value,
@@ -24,6 +29,8 @@ pub struct Execution {
     pub steps: Vec<Step>,
     /// Taken over from a dead process: it finishes or reverts, and waits for nothing.
     pub adopted: bool,
+    /// How often Kafka has refused each compensation.
+    pub refusals: HashMap<usize, u32>,
     /// The indexes of each item's steps.
     steps_of_item: Vec<Vec<usize>>,
     published: watch::Sender<Arc<Run>>,
@@ -41,7 +48,16 @@ impl Execution {
             steps_of_item[step.item].push(index);
         }
         let published = watch::Sender::new(Arc::new(stored.run.clone()));
-        Self { engine, cluster, stored, steps, adopted: false, steps_of_item, published }
+        Self {
+            engine,
+            cluster,
+            stored,
+            steps,
+            adopted: false,
+            refusals: HashMap::new(),
+            steps_of_item,
+            published,
+        }
     }
 
     /// Carries the run out in a task of its own.
@@ -68,20 +84,20 @@ impl Execution {
         let leftover = self.cluster.observe(|facts| plan.request.leftover(plan, facts)).await;
         self.stored.run.leftover = leftover;
         self.stored.run.finished_at = Some(clock::now());
-        self.finish().await;
+        let steps = self.steps.iter().zip(&self.stored.progress);
+        let verified = steps.filter(|(_, progress)| progress.outcome == Outcome::Verified);
+        let memos = verified.filter_map(|(step, _)| step.action.memo(true)).collect_vec();
+        self.finish(&memos).await;
     }
 
     /// Saves the verdict and lets go of the run. If the store fails, the truth is served from
     /// memory meanwhile.
-    pub async fn finish(mut self) {
+    pub async fn finish(mut self, memos: &[Memo]) {
         const RETRY: Duration = Duration::from_secs(2);
         self.cluster.snapshot.outdate();
         self.stored.run.state = RunState::Finished;
         self.stored.run.take_stock();
-        let steps = self.steps.iter().zip(&self.stored.progress);
-        let verified = steps.filter(|(_, progress)| progress.outcome == Outcome::Verified);
-        let memos = verified.filter_map(|(step, _)| step.action.memo(true)).collect_vec();
-        let mut saved = self.engine.store.save_run(&self.stored, &memos).await;
+        let mut saved = self.engine.store.save_run(&self.stored, memos).await;
         if let Err(error) = &saved {
             let message = format!("The result could not be stored at first ({error}).");
             tracing::error!(run = %self.stored.run.id, "{message}");
@@ -90,7 +106,7 @@ impl Execution {
         self.publish();
         while saved.is_err() && !self.engine.stopping.is_cancelled() {
             sleep(RETRY).await;
-            saved = self.engine.store.save_run(&self.stored, &memos).await;
+            saved = self.engine.store.save_run(&self.stored, memos).await;
         }
         self.engine.active().remove(&self.stored.run.id);
     }
@@ -180,6 +196,25 @@ impl Execution {
             }
             When::InTurn | When::AfterAny(_) | When::AfterAll(_) => None,
         }
+    }
+
+    /// The open compensations of items that no earlier open step belongs to or depends on.
+    pub fn due_compensations(&self) -> Vec<usize> {
+        let open = (0..self.steps.len()).filter(|step| self.is_open(*step));
+        let (mut due, others): (Vec<_>, Vec<_>) =
+            open.partition(|step| self.is_compensation(*step));
+        let last = due.iter().map(|step| self.steps[*step].stage).max().unwrap_or(0);
+        let mut busy = HashSet::new();
+        for step in
+            others.into_iter().map(|step| &self.steps[step]).filter(|step| step.stage < last)
+        {
+            busy.insert(step.item);
+            if let When::AfterAny(items) | When::AfterAll(items) = &step.when {
+                busy.extend(items);
+            }
+        }
+        due.retain(|step| !busy.contains(&self.steps[*step].item));
+        due
     }
 
     pub fn note_found(&mut self, step: usize, found: Value) {

@@ -35,12 +35,12 @@ pub fn judge(
     timed_out: bool,
 ) -> Option<Judgement> {
     use Attempt::{Awaited, Sent};
-    use Reply::{Accepted, Refused, Unsure};
+    use Reply::{Accepted, NotNow, Refused, Unsure};
     let end = |outcome, reason: String| Some(Judgement { outcome, reason: Some(reason) });
 
     let sight = match (seen, attempt) {
         (Ok(sight), _) => sight,
-        (Err(_), Sent(Refused(why))) => return end(Outcome::Failed, why.clone()),
+        (Err(_), Sent(Refused(why) | NotNow(why))) => return end(Outcome::Failed, why.clone()),
         (Err(Halt::Unread(_)), _) if !timed_out => return None,
         (Err(halt), Attempt::None) => return end(Outcome::Skipped, halt.to_string()),
         (Err(halt), _) => return end(Outcome::Unknown, format!("not verified: {halt}")),
@@ -60,11 +60,11 @@ pub fn judge(
         (Goal::Reached | Goal::ReachedIfOurs(_), Sent(Unsure(why))) => {
             end(Outcome::Verified, format!("a new read shows it, although {why}"))
         }
-        (Goal::Reached, Attempt::None | Sent(Refused(_))) => {
+        (Goal::Reached, Attempt::None | Sent(Refused(_) | NotNow(_))) => {
             Some(Judgement { outcome: Outcome::Unchanged, reason: None })
         }
         (Goal::Overtaken(how) | Goal::ReachedIfOurs(how), _) => end(Outcome::Skipped, how.clone()),
-        (Goal::NotYet, Sent(Refused(why))) => end(Outcome::Failed, why.clone()),
+        (Goal::NotYet, Sent(Refused(why) | NotNow(why))) => end(Outcome::Failed, why.clone()),
         (Goal::NotYet, Attempt::None) => end(Outcome::Skipped, "it keeps changing".into()),
         (Goal::NotYet, _) if !timed_out => None,
         (Goal::NotYet, Awaited) => end(Outcome::Failed, "the deadline passed".into()),

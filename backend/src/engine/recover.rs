@@ -96,7 +96,8 @@ impl Execution {
             }
         }
         if settled {
-            self.finish().await;
+            // No memos: the run's locks are gone, and a later run may have written its own.
+            self.finish(&[]).await;
         }
     }
 }

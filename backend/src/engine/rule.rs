@@ -15,6 +15,8 @@ use super::execution::Execution;
 use crate::{clock, error::Error};
 
 const POLL: Duration = Duration::from_millis(200);
+/// Each try stores a plan, so those that come to nothing are spaced out.
+const RETRY_PAUSE: Duration = Duration::from_secs(3);
 /// Refusals that only mean that the moment has passed again.
 const PASSING: [&str; 2] = ["group-has-members", "unreadable"];
 
@@ -33,7 +35,7 @@ impl Execution {
                 self.give_up("the deadline passed before the group was empty");
             } else {
                 match self.successor().await {
-                    Successor::NotYet => self.pause().await,
+                    Successor::NotYet => self.pause(POLL).await,
                     Successor::Never(reason) => self.give_up(&reason),
                     Successor::Now(request) => self.beget(*request).await,
                 }
@@ -41,9 +43,9 @@ impl Execution {
         }
     }
 
-    async fn pause(&mut self) {
+    async fn pause(&mut self, length: Duration) {
         self.report(RunState::Waiting).await;
-        sleep(POLL).await;
+        sleep(length).await;
     }
 
     async fn successor(&self) -> Successor {
@@ -64,11 +66,11 @@ impl Execution {
     async fn beget(&mut self, request: Request) {
         let actor = self.stored.run.actor.clone();
         let Ok(child) = self.engine.plan(&self.cluster, request, actor).await else {
-            return self.pause().await;
+            return self.pause(RETRY_PAUSE).await;
         };
         let risks = self.confirmed_risks();
         match child.items.iter().find_map(|item| item.blocker(&risks)) {
-            Some(note) if PASSING.contains(&&*note.code) => self.pause().await,
+            Some(note) if PASSING.contains(&&*note.code) => self.pause(RETRY_PAUSE).await,
             Some(note) => self.give_up(&format!("stopped by something new: {}", note.message)),
             None => {
                 self.stored.run.child = Some(child.id);
@@ -95,15 +97,21 @@ impl Execution {
                 if matches!(problem.code, ProblemCode::Locked | ProblemCode::PlanExpired) =>
             {
                 self.stored.run.child = None;
-                self.pause().await;
+                self.pause(RETRY_PAUSE).await;
             }
-            Ok(_) | Err(_) => self.pause().await,
+            Ok(_) | Err(_) => self.pause(POLL).await,
         }
     }
 
     async fn inherit(&mut self, child: Arc<Run>) {
         // A consumer that rejoined at the last instant, as in a rolling restart, is waited out too.
-        let changed_nothing = child.tally.verified + child.tally.unknown == 0;
+        let changed_nothing = child.plan.items.iter().zip(&child.results).all(|(item, result)| {
+            match result.outcome {
+                Outcome::Skipped | Outcome::Unchanged => true,
+                Outcome::Failed => result.found == item.before,
+                Outcome::Verified | Outcome::Unknown | Outcome::Pending => false,
+            }
+        });
         let went_wrong = child.tally.skipped + child.tally.failed > 0;
         if changed_nothing && went_wrong && self.successor().await == Successor::NotYet {
             self.stored.run.child = None;

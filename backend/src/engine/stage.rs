@@ -18,8 +18,8 @@ use crate::clock;
 
 /// A run that takes longer than this to verify shows as waiting.
 const QUICK: Duration = Duration::from_secs(1);
-/// How often a compensation that Kafka refuses is tried. While Kafka is away there is no limit.
-const COMPENSATION_TRIES: u32 = 3;
+/// How often a compensation that Kafka refuses outright is tried. Otherwise there is no limit.
+const MOST_REFUSALS: u32 = 10;
 
 /// What the recheck makes of a step.
 enum Decision {
@@ -33,29 +33,39 @@ enum Decision {
 
 impl Execution {
     pub async fn run_stage(&mut self, stage: u8) {
-        let mut open =
+        let steps =
             (0..self.steps.len()).filter(|step| self.steps[*step].stage == stage).collect_vec();
-        for step in open.clone() {
+        self.attempt(&steps).await;
+        // Only compensations stay open.
+        while steps.iter().any(|step| self.is_open(*step)) && !self.engine.stopping.is_cancelled() {
+            self.report(RunState::Compensating).await;
+            sleep(QUICK).await;
+            self.attempt(&steps).await;
+        }
+    }
+
+    async fn attempt(&mut self, steps: &[usize]) {
+        for &step in steps {
             if let Some((outcome, reason)) = self.is_open(step).then(|| self.excuse(step)).flatten()
             {
                 self.settle(step, outcome, reason);
             }
         }
-        let mut tries = 0;
-        open.retain(|step| self.is_open(*step));
-        while !open.is_empty() {
-            let (writes, mut attempts) = self.recheck(&open).await;
-            tries += u32::from(!writes.is_empty());
-            attempts.extend(self.send(writes).await);
-            self.verify(attempts, tries < COMPENSATION_TRIES).await;
-
-            open.retain(|step| self.is_open(*step));
-            if open.is_empty() || self.engine.stopping.is_cancelled() {
-                return;
-            }
-            self.report(RunState::Compensating).await;
-            sleep(QUICK).await;
+        let open = steps.iter().copied().filter(|step| self.is_open(*step)).collect_vec();
+        if open.is_empty() {
+            return;
         }
+        let (writes, mut attempts) = self.recheck(&open).await;
+        let mut sent = self.send(writes).await;
+        // A compensation is sent until Kafka has answered it. A read cannot vouch for it: a broker
+        // that has not seen what it undoes shows the goal too.
+        sent.retain(|(step, attempt)| {
+            let is_unanswered =
+                matches!(attempt, Attempt::Sent(Reply::Unsure(_) | Reply::NotNow(_)));
+            !(is_unanswered && self.is_compensation(*step))
+        });
+        attempts.extend(sent);
+        self.verify(attempts).await;
     }
 
     /// Reads again, settles what is done or stale, and gives what to send and what to watch.
@@ -179,7 +189,7 @@ impl Execution {
     }
 
     /// Reads until Kafka has settled every attempt, or patience has run out.
-    async fn verify(&mut self, mut attempts: Vec<(usize, Attempt)>, may_retry: bool) {
+    async fn verify(&mut self, mut attempts: Vec<(usize, Attempt)>) {
         let started = Instant::now();
         let mut pause = Duration::from_millis(1);
         let mut cut_short = self.adopted.then(|| "the run was interrupted".to_owned());
@@ -195,13 +205,7 @@ impl Execution {
                     self.note_found(step, sight.found);
                 }
                 match (judgement, &cut_short) {
-                    (Some(Judgement { outcome, reason }), _) => {
-                        let retry =
-                            outcome == Outcome::Unknown || outcome == Outcome::Failed && may_retry;
-                        if !(retry && self.is_compensation(step)) {
-                            self.settle(step, outcome, reason);
-                        }
-                    }
+                    (Some(judgement), _) => self.conclude(step, judgement),
                     (None, Some(reason)) if attempt == Attempt::Awaited => {
                         self.settle(step, Outcome::Failed, Some(reason.clone()));
                     }
@@ -211,6 +215,10 @@ impl Execution {
             attempts = undecided;
             if attempts.is_empty() {
                 return;
+            }
+            if attempts.iter().any(|(_, attempt)| *attempt == Attempt::Awaited) {
+                // One topic's purge does not go on because another's does.
+                Box::pin(self.attempt(&self.due_compensations())).await;
             }
             if waited > QUICK {
                 let compensating = attempts.iter().any(|(step, _)| self.is_compensation(*step));
@@ -222,5 +230,22 @@ impl Execution {
             sleep(pause).await;
             pause = (pause * 3 / 2).min(QUICK / 2);
         }
+    }
+
+    /// Ends a step as judged, unless it is a compensation that deserves another try.
+    fn conclude(&mut self, step: usize, Judgement { outcome, mut reason }: Judgement) {
+        if self.is_compensation(step) && outcome == Outcome::Unknown {
+            return;
+        }
+        if self.is_compensation(step) && outcome == Outcome::Failed {
+            let refusals = self.refusals.entry(step).or_default();
+            *refusals += 1;
+            if *refusals < MOST_REFUSALS {
+                return;
+            }
+            reason =
+                reason.map(|why| format!("it could not be put back, so do that by hand: {why}"));
+        }
+        self.settle(step, outcome, reason);
     }
 }

@@ -118,6 +118,9 @@ pub fn reply(outcome: Outcome<()>) -> Reply {
     match outcome {
         Ok(()) => Reply::Accepted,
         Err(failure) if failure.leaves_doubt() => Reply::Unsure(failure.text.to_string()),
+        Err(failure) if failure.error.is_none_or(|error| error.is_retriable()) => {
+            Reply::NotNow(failure.text.to_string())
+        }
         Err(failure) => Reply::Refused(failure.text.to_string()),
     }
 }

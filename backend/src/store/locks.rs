@@ -58,17 +58,22 @@ pub(super) async fn holder(
     Ok(None)
 }
 
-/// Ends the watch on earlier runs whose work `run` takes over, lest it be taken for an intruder.
+/// Ends the watch on earlier runs whose groups `run` changes, lest it be taken for an intruder.
 pub(super) async fn end_watches(
     connection: &mut SqliteConnection,
     run: &Run,
     wanted: &[Lock],
 ) -> Result<()> {
+    let groups: Vec<_> =
+        wanted.iter().filter(|lock| matches!(lock, Lock::Group(_))).cloned().collect();
+    if groups.is_empty() {
+        return Ok(());
+    }
     let query = "SELECT id, locks FROM runs WHERE watched_until >= $1 AND cluster_id = $2";
     let query = sqlx::query_as(query).bind(run.started_at.0).bind(&*run.plan.cluster_id);
     let watched: Vec<(String, String)> = query.fetch_all(&mut *connection).await?;
     for (id, held) in watched {
-        if clash(&serde_json::from_str::<Vec<Lock>>(&held)?, wanted).is_some() {
+        if clash(&serde_json::from_str::<Vec<Lock>>(&held)?, &groups).is_some() {
             end_watch(connection, &id).await?;
         }
     }

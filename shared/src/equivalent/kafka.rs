@@ -13,7 +13,7 @@ use super::{
 use crate::{
     files,
     input::Selection,
-    kafka::{Layout, Resource, TopicSpec, same_brokers},
+    kafka::{GroupKind, Layout, Resource, TopicSpec, same_brokers},
     note::Risk,
     ops::{Operation, start_moves::Assignment},
     plan::{Item, Plan, Subject, Value},
@@ -75,7 +75,15 @@ fn groups(script: &mut Script, changes: &[&Item]) {
     let (mut deleted, mut reset, mut removed) =
         (BTreeSet::new(), BTreeSet::new(), BTreeMap::<_, Vec<_>>::new());
     let mut has_metadata = false;
-    for item in changes {
+    let is_shared = |item: &&Item| {
+        item.group_kind == Some(GroupKind::Share)
+            || item.before == Some(Value::Group(GroupKind::Share))
+    };
+    let (shares, changes): (Vec<&Item>, Vec<_>) = changes.iter().copied().partition(is_shared);
+    if !shares.is_empty() {
+        script.remark("Share groups are left out: they need kafka-share-groups, with the offsets of the review.");
+    }
+    for item in &changes {
         match (&item.subject, &item.after) {
             (Subject::Group(id), Some(Value::Absent)) => _ = deleted.insert(id),
             (Subject::Commit { group, .. }, Some(Value::Commit(commit))) => {

@@ -63,6 +63,8 @@ pub enum Reply {
     Accepted,
     /// It did not happen, for this reason.
     Refused(String),
+    /// It did not happen, for a reason that may pass, such as a broker out of reach.
+    NotNow(String),
     /// It may have happened, or may still: a time-out or a lost connection.
     Unsure(String),
 }

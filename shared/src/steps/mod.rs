@@ -92,6 +92,7 @@ pub enum AnyAction {
     DeleteGroup,
     LowerRetention,
     RestoreRetention,
+    LocalRetentionBack,
     DeleteTopic,
     CreateTopic,
     StartMove,
