@@ -31,7 +31,7 @@ pub fn view(plan: &PlanId, accepted: Signal<Vec<Risk>>) -> AnyView {
 fn content(it: &Equivalent) -> Cell {
     let part = |heading, label, lines: &[String]| match lines {
         [] => ui::fact(heading, ui::muted("There is no command for this plan.")),
-        _ => ui::fact(heading, Commands { label, text: lines.join("\n") }.cell()),
+        _ => ui::fact(heading, Commands { label, lines: lines.into() }.cell()),
     };
     let parts = vec![
         part("With Weir", "Copy Weir's command", &it.weir),
@@ -44,15 +44,16 @@ fn content(it: &Equivalent) -> Cell {
 #[derive(PartialEq)]
 struct Commands {
     label: &'static str,
-    text: String,
+    lines: Vec<String>,
 }
 
 impl Draw for Commands {
     fn draw(&self) -> AnyView {
+        let lines = self.lines.iter().map(|line| ui::name(line).view());
         view! {
             <div class="command">
-                <pre class="name" tabindex="0">{self.text.clone()}</pre>
-                {ui::copy_button(self.label, self.text.clone())}
+                <div class="lines" tabindex="0">{lines.collect_view()}</div>
+                {ui::copy_button(self.label, self.lines.join("\n"))}
             </div>
         }
         .into_any()

@@ -27,7 +27,8 @@ pub fn of(plan: &Plan, item: &Item) -> &'static Layout {
         Subject::Commit { .. } => &COMMITS,
         Subject::Replicas(_) if plan.brokers.is_empty() => &REPLICAS,
         Subject::Replicas(_) => &MOVES,
-        Subject::Dir { .. } => &DIRS,
+        Subject::Dir { .. } if plan.brokers.is_empty() => &DIRS,
+        Subject::Dir { .. } => &DIR_MOVES,
         Subject::Leader(_) => &LEADERS,
         Subject::Setting { .. } => &SETTINGS,
         Subject::Topic(_) | Subject::Group(_) => &WHOLE,
@@ -42,7 +43,8 @@ pub fn value(value: Option<&Value>) -> Cell {
         Some(Value::Commit(commit)) => ui::figure(commit.offset.0),
         Some(Value::Replicas(brokers)) => Chips::of(brokers).cell(),
         Some(Value::Moving(moving)) => Chips::moving(moving).cell(),
-        Some(Value::Setting(value) | Value::Dir(value)) => ui::name(value),
+        Some(Value::Setting(value)) => ui::name(value),
+        Some(Value::Dir(dir)) => widgets::path(dir),
         Some(Value::MovingDir { from, to }) => widgets::dirs(from, to),
         Some(Value::Leader(broker)) => Chips::of(&[*broker]).cell(),
         Some(Value::Temporarily(value)) => {
@@ -172,7 +174,9 @@ const MOVES: Layout = Layout {
     ..REPLICAS
 };
 
-const DIRS: Layout = Layout { label: "Log dirs", cells: with_bytes, ..MOVES };
+const DIRS: Layout = Layout { label: "Log dirs", ..REPLICAS };
+
+const DIR_MOVES: Layout = Layout { label: "Disk moves", cells: with_bytes, ..MOVES };
 
 const LEADERS: Layout = Layout {
     label: "Leaders",
@@ -183,6 +187,20 @@ const LEADERS: Layout = Layout {
 const SETTINGS: Layout = Layout {
     label: "Settings",
     columns: &[Column::text("Setting"), Column::text("Before"), Column::text("After")],
+    cells: |item| {
+        let is_rate = matches!(&item.subject, Subject::Setting { key, .. }
+            if key.ends_with(".throttled.rate") || key.ends_with(".bytes.per.second"));
+        let setting = |it: &Option<Value>| match it {
+            Some(Value::Setting(rate)) if is_rate => {
+                let rounded = rate
+                    .parse()
+                    .map(|bytes| ui::styled("muted nowrap", format!("({}/s)", text::bytes(bytes))));
+                ui::inline([ui::name(rate)].into_iter().chain(rounded).collect())
+            }
+            other => value(other.as_ref()),
+        };
+        vec![subject(&item.subject), setting(&item.before), setting(&item.after)]
+    },
     ..REPLICAS
 };
 

@@ -93,12 +93,16 @@ impl Review {
             true => ui::badge(Tone::Warning, "expired"),
             false => ui::text(format!("{} more", text::duration(left))),
         };
-        vec![
+        let mut facts = vec![
             ui::fact("Cluster", widgets::whereabouts()),
             ui::fact("Planned by", ui::text(&*status.plan.author)),
             ui::fact("Read from Kafka", ui::time(status.plan.created_at.0)),
             ui::fact("Valid", validity),
-        ]
+        ];
+        facts.extend(
+            ops::moment(&status.plan).map(|time| ui::fact("Time asked for", ui::time(time.0))),
+        );
+        facts
     }
 
     fn has_changes(self) -> bool {

@@ -36,7 +36,7 @@ pub const FORM: FormPage = FormPage {
 const MODES: &[Choice] = &[
     Choice::new("all", "Everything", "All that is there at the review."),
     Choice::new("time", "Before a time", "By the records' timestamps."),
-    Choice::new("age", "Older than", "A length of time before the review."),
+    Choice::new("age", "Older than", "Counted back from the review."),
     Choice::new("offset", "Up to an offset", "One for every chosen partition."),
     Choice::new("each", "An offset for each partition", "Of one topic."),
     Choice::new("file", "From a JSON file", "As for kafka-delete-records."),

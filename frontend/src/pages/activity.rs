@@ -23,6 +23,7 @@ pub fn page() -> AnyView {
         noun: "run",
         search_label: "Search runs",
         columns: COLUMNS,
+        cards: false,
         default_sort: "-started_at",
         empty: (
             "Nothing has been changed through Weir yet",

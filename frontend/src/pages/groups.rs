@@ -25,6 +25,7 @@ pub fn page() -> AnyView {
         noun: "group",
         search_label: "Search groups",
         columns: COLUMNS,
+        cards: false,
         default_sort: "name",
         empty: ("This cluster has no groups", "Start a consumer, and its group appears here."),
     };

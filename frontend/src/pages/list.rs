@@ -23,6 +23,8 @@ pub struct List {
     pub noun: &'static str,
     pub search_label: &'static str,
     pub columns: &'static [Column],
+    /// On a narrow screen, each row is a card.
+    pub cards: bool,
     pub default_sort: &'static str,
     /// What to say when there are none at all: the fact, and the next step.
     pub empty: (&'static str, &'static str),
@@ -118,6 +120,7 @@ impl List {
         let total = Signal::derive(move || answer.read().total);
         let pager = ui::pager(self.label, offset, total, Arc::new(turn));
         let table = Table::new(self.label, self.columns).sorted_by(sort).or_else(empty);
+        let table = if self.cards { table.cards() } else { table };
         let gap = Live::new(move || widgets::incomplete(&things(), answer.read().gap.as_ref()));
         (gap.view(), table.view(Box::new(rows), pager)).into_any()
     }

@@ -31,7 +31,6 @@ const COLUMNS: &[Column] =
 
 pub fn page() -> AnyView {
     let form = Form::restore();
-    // With the query that it answers, so that an answer never stands under other fields.
     let (asked, fault) = (RwSignal::new(None::<OffsetQuery>), RwSignal::new(None::<Invalid>));
     let submit = move |event: web_sys::SubmitEvent| {
         event.prevent_default();
@@ -39,12 +38,9 @@ pub fn page() -> AnyView {
         fault.set(query.as_ref().err().cloned());
         asked.set(query.ok());
     };
-    let current = move || asked.get().filter(|asked| untrack(|| query(form)).as_ref() == Ok(asked));
-    let edited = Memo::new(move |_| query(form).ok());
-    let answers = move || {
-        edited.track();
-        current().map(answer)
-    };
+    let entered = Memo::new(move |_| query(form).ok());
+    // An answer never stands under fields that ask something else.
+    let answers = move || asked.get().filter(|it| entered.read().as_ref() == Some(it)).map(answer);
     let time = move || form.time_field("As the records' timestamps have it.");
     let failure = move || fault.get().map_or_else(ui::nothing, |it| ui::failure(&it.into()));
     let content = view! {

@@ -29,6 +29,7 @@ const BETWEEN_BROKERS: List = List {
     noun: "move",
     search_label: "Search by topic",
     columns: COLUMNS,
+    cards: true,
     default_sort: "name",
     empty: ("No partition is being moved", "A reassignment appears here whichever tool starts it."),
 };
@@ -80,10 +81,10 @@ const fn columns(places: &'static str) -> [Column; 7] {
     [
         Column::text("Partition").sorted("name"),
         Column::text(places),
-        Column::figure("Copied").sorted("-bytes_copied").minor(),
-        Column::figure("To copy").sorted("-bytes_to_copy").minor(),
-        Column::figure("Rate").sorted("-rate").minor(),
-        Column::figure("Time left").sorted("-seconds_left").minor(),
+        Column::figure("Copied").sorted("-bytes_copied"),
+        Column::figure("To copy").sorted("-bytes_to_copy"),
+        Column::figure("Rate").sorted("-rate"),
+        Column::figure("Time left").sorted("-seconds_left"),
         Column::wide("Progress"),
     ]
 }
@@ -107,7 +108,7 @@ fn totals() -> AnyView {
                 ui::fact("Rate", rate),
                 ui::fact(
                     "Time left",
-                    stalled.map_or(left, |it| ui::styled(&Tone::Warning.class("toned nowrap"), it)),
+                    stalled.map_or(left, |it| ui::inline(vec![ui::badge(Tone::Warning, it)])),
                 ),
             ]
         })
@@ -127,15 +128,17 @@ fn row_headed(it: &MoveRow, head: &dyn Fn(&TopicPartition) -> Cell) -> Row {
 
 fn disk_row(it: &DiskMoveRow, head: &dyn Fn(&TopicPartition) -> Cell) -> Row {
     let at = it.topic.partition(it.partition);
-    let places = ui::inline(vec![Chips::of(&[it.broker]).cell(), widgets::dirs(&it.from, &it.to)]);
-    Row::keyed(&format!("{at} on broker {}", it.broker), cells(head(&at), places, &it.progress))
+    let head = ui::inline(vec![head(&at), Chips::of(&[it.broker]).cell()]);
+    let places = widgets::dirs(&it.from, &it.to);
+    Row::keyed(&format!("{at} on broker {}", it.broker), cells(head, places, &it.progress))
 }
 
 fn cells(head: Cell, places: Cell, it: &views::Progress) -> Vec<Cell> {
     let progress = match (&it.stalled, it.bytes_copied, it.bytes_to_copy) {
-        (Some(cause), ..) => {
-            ui::inline(vec![ui::badge(Tone::Warning, "stalled"), ui::styled("cause", cause)])
-        }
+        (Some(cause), ..) => ui::stack(vec![
+            ui::inline(vec![ui::badge(Tone::Warning, "stalled")]),
+            ui::styled("cause", cause),
+        ]),
         (_, Some(done), Some(total @ 1..)) => {
             Progress { label: "Copied", done, total }.with_share()
         }

@@ -37,6 +37,7 @@ fn content(data: Signal<Arc<Overview>>) -> AnyView {
         .or_else(|| ui::empty("No group is known to be behind", ""))
         .of(data, |it| &it.furthest_behind, |_, group| groups::row(group));
     let moving = Table::new("Moves in flight", moves::COLUMNS)
+        .cards()
         .or_else(move || match data.get().moves_gap {
             None => ui::empty("No partition is being moved", ""),
             Some(_) => ui::empty("No moves could be read", ""),

@@ -42,9 +42,14 @@ pub fn group(id: &GroupId) -> Cell {
     ui::link("name", label, Place::Group(id.clone()).href(&cluster()))
 }
 
+/// A directory. Unlike other names, it wraps to fit its column.
+pub fn path(dir: &str) -> Cell {
+    ui::styled("name path", dir)
+}
+
 /// A replica on its way from one log directory to another.
 pub fn dirs(from: &str, to: &str) -> Cell {
-    let line = |word, dir| ui::group("dir", vec![ui::muted(word), ui::name(dir)]);
+    let line = |word, dir| ui::group("dir", vec![ui::muted(word), path(dir)]);
     ui::stack(vec![line("from", from), line("to", to)])
 }
 

@@ -95,6 +95,10 @@ fn lead(zone: &str, at: f64) -> Option<f64> {
         let midnight = Date::parse(&format!("1970-01-01T00:00:00{zone}"));
         return midnight.is_finite().then_some(-midnight);
     }
+    // Browsers guess at abbreviations: to them, BST is Bangladesh's.
+    if !zone.contains('/') && !zone.eq_ignore_ascii_case("UTC") {
+        return None;
+    }
     let second = (at / 1000.0).floor() * 1000.0;
     let (date, options) = (Date::new(&second.into()), Object::new());
     Reflect::set(&options, &"timeZone".into(), &zone.into()).ok()?;
