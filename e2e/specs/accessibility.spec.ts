@@ -22,7 +22,8 @@ test("every page", async ({ page, witness }) => {
   await stalledMove(witness);
   const pages = [
     "", "/topics", "/topics/clickstream", "/topics/orders?tab=groups", "/topics/orders?tab=settings",
-    "/groups", "/groups/fulfilment", "/groups/fulfilment?tab=members", "/moves", "/activity", "/nowhere",
+    "/groups", "/groups/fulfilment", "/groups/fulfilment?tab=members", "/moves", "/moves?tab=between+disks",
+    "/activity", "/nowhere",
   ];
   for (const path of pages) {
     await page.goto(CLUSTER + path);
@@ -44,7 +45,11 @@ test("every form, with a fault in it", async ({ page }) => {
     form("delete-records", { topics: "orders", mode: "offset" }),
     form("delete-records", { topics: "orders", mode: "each" }),
     form("delete-records", { mode: "file" }),
-    form("reset-offsets", { group: "fulfilment", to: "shift" }),
+    form("delete-records", { topics: "inventory", method: "retention", deadline: "0" }),
+    form("reset-offsets", { group: "fulfilment", to: "time", when: "empty", "added groups": '["billing"]' }),
+    form("create-topic"),
+    form("generate-moves"),
+    form("start-moves"),
   ];
   for (const path of forms) {
     await page.goto(path);
@@ -69,5 +74,18 @@ test("a review with every kind of note, and its result", async ({ page, witness 
   await page.goto(form("reset-offsets", { group: "analytics", scope: "all" }));
   await review(page);
   await expect(heading(page)).toHaveText("Reset offsets of analytics");
+  await audit(page);
+});
+
+test("a review of moves with its commands, and offsets that were looked up", async ({ page }) => {
+  await page.goto(form("generate-moves", { purpose: "drain", brokers: "3", throttle: "5" }));
+  await review(page);
+  await page.getByText("The same from the command line").click();
+  await expect(button(page, "Copy Weir's command")).toBeVisible();
+  await audit(page);
+
+  await page.goto(`${CLUSTER}/offsets?topics=orders&at=newest`);
+  await button(page, "Look up").click();
+  await expect(table(page, "Offsets")).toBeVisible();
   await audit(page);
 });

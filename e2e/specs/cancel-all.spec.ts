@@ -1,6 +1,6 @@
 import type { Page } from "@playwright/test";
 import { expect, test } from "../support";
-import { CLUSTER, apply, button, column, expectColumn, stalledMove } from "./helpers";
+import { CLUSTER, apply, button, column, expectColumn, stalledMove, table } from "./helpers";
 
 const cancelAll = (page: Page) =>
   page.getByRole("banner").getByRole("button", { name: "Cancel all moves" }).click();
@@ -34,7 +34,7 @@ test("throttles stay when they are to be preserved", async ({ page, witness }) =
   await witness.clearMoves();
   const topic = await stalledMove(witness);
   await page.goto(`${CLUSTER}/moves`);
-  await expectColumn(page, "Moves", "Partition", [`${topic}-0`]);
+  await expect(table(page, "Moves").getByRole("link")).toHaveText([`${topic}-0`]);
   await button(page, "Cancel all moves").click();
 
   const preserve = page.getByRole("switch", { name: "Preserve throttles" });

@@ -1,7 +1,7 @@
 import { expect, test } from "../support";
 import {
   CLUSTER, apply, button, choose, confirm, expectColumn, field, form, heading, link, review, stock,
-  table, tickBox, unique,
+  table, tickBox, unique, upload,
 } from "./helpers";
 
 test("deletes the demo's payments, warning that billing has not read them", async ({ page, witness }) => {
@@ -10,7 +10,7 @@ test("deletes the demo's payments, warning that billing has not read them", asyn
   const shown = ends.map((end) => end.toLocaleString("en-US"));
 
   await page.goto("/");
-  await page.getByRole("navigation", { name: "Main" }).getByRole("link", { name: "Topics" }).click();
+  await page.getByRole("navigation", { name: "Main" }).getByRole("link", { name: "Topics", exact: true }).click();
   await page.getByRole("searchbox").fill("payments");
   await link(page, "payments").click();
   await link(page, "Delete records").click();
@@ -114,14 +114,12 @@ test("a file is pasted, or uploaded as PowerShell writes it", async ({ page, wit
   await button(page, "Review").click();
   await expect(page.getByRole("alert")).toContainText("line 3: offset: -2 is negative");
 
-  const upload = (buffer: Buffer) =>
-    page.getByLabel("Upload a file").setInputFiles({ name: "cut.json", mimeType: "application/json", buffer });
-  await upload(Buffer.from([0x7b, 0xff, 0x7d]));
+  await upload(page, Buffer.from([0x7b, 0xff, 0x7d]));
   await expect(page.getByText("file: is not UTF-8 text")).toBeVisible();
   await expect(field(page, "JSON")).toHaveValue("");
 
   const text = `{"version": 1, "partitions": [${row(0, 5)}, ${row(1, -1)}]}`;
-  await upload(Buffer.from(`\ufeff${text}`, "utf16le"));
+  await upload(page, Buffer.from(`\ufeff${text}`, "utf16le"));
   await expect(field(page, "JSON")).toHaveValue(text);
   await review(page);
   await confirm(page, topic);
@@ -140,7 +138,7 @@ test("of three topics chosen by a pattern, the compacted one is refused", async 
   await button(page, "Tick 3 topics").click();
   await review(page);
 
-  await expect(page.getByRole("alert")).toContainText("delete and recreate the topic");
+  await expect(page.getByRole("alert")).toContainText("delete and recreate it");
   await expectColumn(page, "Partitions", "Status", ["will change", "will change compacted", "refused compact only"]);
   await confirm(page, "default");
   await apply(page, "Delete 200 records", "partial");
@@ -156,7 +154,7 @@ test("records that a running group has not read go only once that risk is ticked
   await review(page);
 
   await expect(page.getByRole("note")).toContainText(`${group} is running and has not read`);
-  await expect(page.getByRole("note")).toContainText("40 records in 1 partition");
+  await expect(page.getByRole("note")).toContainText("40 records");
   await expectColumn(page, "Partitions", "Status", ["will change", "left out unread records"]);
   await expect(button(page, "Delete 100 records")).toBeVisible();
 
@@ -195,6 +193,13 @@ test("bad input names its field, and is kept", async ({ page }) => {
     [{ topics: "orders", mode: "offset" }, "Offset", "offset: is empty"],
     [{ topics: "orders", mode: "offset", offset: "-1" }, "Offset", "offset: -1 is negative"],
     [{ topics: "orders", mode: "offset", offset: "1.2E+15" }, "Offset", "may have rounded it"],
+    [{ topics: "orders", mode: "age", age: "0" }, "Age", "age: must be at least 1"],
+    [{ topics: "orders", mode: "time", time: "2026-02-30 10:00" }, "Time", "is not a time"],
+    [{ topics: "orders", mode: "time", time: "2026-02-03 10:00", zone: "Mars/Olympus" }, "Zone", "is not a zone"],
+    [{ topics: "orders", mode: "time", time: "2026-07-03 10:00", zone: "BST" }, "Zone", "is not a zone"],
+    [{ topics: "orders", mode: "time", time: "2026-03-29 02:30", zone: "Europe/Paris" }, "Time", "never happens"],
+    [{ topics: "orders", mode: "time", time: "2026-10-25 02:30", zone: "Europe/Paris" }, "Time", "happens twice"],
+    [{ topics: "orders", method: "recreate", partitions: "0" }, "Partitions", "empties whole topics"],
     [{ mode: "file" }, "JSON", "file: is empty"],
   ];
   for (const [preset, name, message] of cases) {

@@ -1,6 +1,7 @@
 // Finding things in the page as a person would: by role, label and column heading.
 
 import { randomBytes } from "node:crypto";
+import { readFile } from "node:fs/promises";
 import type { Page } from "@playwright/test";
 import { expect, type Witness } from "../support";
 
@@ -50,7 +51,25 @@ export async function review(page: Page) {
 export async function apply(page: Page, act: string | RegExp, verdict = "succeeded") {
   await button(page, act).click();
   await expect(page).toHaveURL(/\/runs\//);
-  await expect(page.getByRole("status").getByText(verdict, { exact: true })).toBeVisible();
+  await expectVerdict(page, verdict);
+}
+
+export const expectVerdict = (page: Page, verdict: string) =>
+  expect(page.getByRole("status").getByText(verdict, { exact: true })).toBeVisible();
+
+/** Fills in a number and its unit. */
+export async function amount(page: Page, name: string, count: number, unit: string) {
+  await field(page, name).fill(String(count));
+  await page.getByRole("combobox", { name: `Unit of ${name}`, exact: true }).selectOption(unit);
+}
+
+export const upload = (page: Page, buffer: Buffer) =>
+  page.getByLabel("Upload a file").setInputFiles({ name: "file", mimeType: "text/plain", buffer });
+
+/** Presses a button, and gives the text of the file that it saves. */
+export async function download(page: Page, name: string | RegExp) {
+  const [file] = await Promise.all([page.waitForEvent("download"), button(page, name).click()]);
+  return readFile(await file.path(), "utf8");
 }
 
 export const confirm = (page: Page, name: string) =>

@@ -143,6 +143,18 @@ test("Ctrl-K and the keyboard alone do a whole job", async ({ page, witness }) =
   expect(await witness.committed(group, topic)).toEqual([0]);
 });
 
+test("Ctrl-K finds an operation by another of its names", async ({ page }) => {
+  await page.goto("/");
+  await expect(heading(page)).toHaveText("Overview");
+  const names = { purge: "Purge by retention", drain: "Drain brokers", "when empty": "When the group is empty" };
+  for (const [typed, choice] of Object.entries(names)) {
+    await page.keyboard.press("Control+k");
+    await page.keyboard.type(typed);
+    await page.keyboard.press("Enter");
+    await expect(page.getByRole("radio", { name: choice })).toBeChecked();
+  }
+});
+
 test("a group's name stays text, in the page and in addresses", async ({ page, witness }) => {
   const topic = await stock(page, witness, unique("names"), { partitions: 1 });
   const odd = ['<img src=x onerror="alert(1)">', "a/b %2F 100% ?x=1&y #z+", "größe, 注文"];

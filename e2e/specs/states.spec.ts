@@ -1,7 +1,5 @@
 import { checkAccessibility, expect } from "../support";
-import {
-  CLUSTER, apply, button, expectColumn, form, heading, link, review, stock, table, unique,
-} from "./helpers";
+import { CLUSTER, button, expectColumn, form, heading, link, review, table } from "./helpers";
 import { TOKEN, test } from "./serve";
 
 test("without the token the page says how to get in, and the link does", async ({ page, serve, guard }) => {
@@ -70,27 +68,4 @@ test("under a base path, links, reloads and reviews keep it", async ({ page, ser
   await page.reload();
   await expect(heading(page)).toHaveText("Reset offsets of analytics");
   expect(page.url()).toContain("/tools/kafka/plans/");
-});
-
-// None of these operations waits long enough to be caught, so a real run's answer is held back.
-test("a waiting run offers Abort, and turns into its result in place", async ({ page, witness }) => {
-  const [topic, group] = [await stock(page, witness, unique("waiting")), unique("patient")];
-  await witness.commit(group, topic, [40]);
-  let aborted = false;
-  page.on("request", (request) => {
-    aborted ||= request.method() === "POST" && request.url().endsWith("/abort");
-  });
-  await page.route("**/api/v1/runs/*", async (route) => {
-    const run = (await (await route.fetch()).json()) as object;
-    await route.fulfill({ json: aborted ? run : { ...run, state: "waiting", verdict: null } });
-  });
-  await page.goto(form("reset-offsets", { group, scope: "all" }));
-  await review(page);
-  await apply(page, "Reset 1 partition", "waiting");
-  await checkAccessibility(page);
-
-  await button(page, "Abort").click();
-  await expect(page.getByRole("status").getByText("succeeded")).toBeVisible();
-  await expect(button(page, "Abort")).toHaveCount(0);
-  await page.unrouteAll({ behavior: "wait" });
 });

@@ -78,6 +78,12 @@ export class Witness {
     return this.call("records/produce", { topic, count, ...options });
   }
 
+  /** Appends one record for each timestamp, in that order. */
+  produceAt(topic: string, partition: number, timestamps: number[]) {
+    const records = timestamps.map((timestamp) => ({ partition, timestamp, key: "k", value: "v" }));
+    return this.call("records/produce", { topic, records });
+  }
+
   deleteRecords(topic: string, partition: number, before: number) {
     return this.call("records/delete", { topic, partition, before });
   }
@@ -141,6 +147,16 @@ export class Witness {
   /** Cancels every move and removes every throttle. */
   clearMoves() {
     return this.call("moves/clear");
+  }
+
+  /** Each partition's replicas. */
+  async assignment(topic: string) {
+    return (await this.topic(topic)).partitions.map((partition) => partition.replicas);
+  }
+
+  /** A replica that is moving between disks is listed twice, the second time as `future`. */
+  logDirs(topic: string) {
+    return this.call<{ broker: number; dir: string; future: boolean }[]>("log-dirs/replicas", { topic });
   }
 
   /** Only what has been set on this very resource. */
