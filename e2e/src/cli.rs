@@ -9,7 +9,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Process, Sandbox};
 
 /// The binary under test: `WEIR_BIN`, or else the debug build.
 pub fn weir_binary() -> PathBuf {
@@ -38,18 +38,45 @@ impl Weir {
         run(self.command().args(args))
     }
 
+    /// Starts a command, and leaves it running.
+    pub fn spawn(&self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<Process> {
+        self.sandbox.spawn("weir", self.command().args(args))
+    }
+
+    /// Starts `weir LINE` on a terminal, which util-linux's `script` provides. Killing the process
+    /// closes that terminal.
+    pub fn spawn_on_terminal(&self, line: &str) -> Result<Process> {
+        let mut command = Command::new("script");
+        command.args(["--quiet", "--command", &format!("exec \"$BINARY\" {line}"), "/dev/null"]);
+        command.env("SHELL", "/bin/sh").env("BINARY", self.command().get_program());
+        self.sandbox.spawn("weir", self.settle_in(&mut command))
+    }
+
+    /// Runs a script that stops at its first failure, with `weir` on this store, and `tools` on
+    /// `PATH`.
+    pub fn shell(&self, script: &str, tools: &Path) -> Result<Output> {
+        let mut command = Command::new("sh");
+        let prelude = r#"binary=$1; PATH=$2:$PATH; weir() { "$binary" "$@"; }"#;
+        command.args(["-ec", &format!("{prelude}\n{script}"), "sh"]);
+        run(self.settle_in(command.arg(self.command().get_program()).arg(tools)))
+    }
+
     /// `weir` on this store, untouched by the developer's own `WEIR_…` variables.
     pub fn command(&self) -> Command {
         let binary = weir_binary();
         let mut command = Command::new(std::path::absolute(&binary).unwrap_or(binary));
+        self.settle_in(&mut command);
+        command
+    }
+
+    fn settle_in<'a>(&self, command: &'a mut Command) -> &'a mut Command {
         for (name, _) in env::vars_os() {
             if name.to_string_lossy().starts_with("WEIR_") {
                 command.env_remove(name);
             }
         }
         command.env("WEIR_DATA_DIR", self.data_dir()).current_dir(self.sandbox.dir());
-        self.sandbox.confine(&mut command);
-        command
+        self.sandbox.confine(command)
     }
 
     /// Writes a file into the working directory, and gives its full path.

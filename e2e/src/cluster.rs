@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::jars::{Jars, KAFKA_VERSION, LIGHT_JVM};
+use crate::jars::{self, Jars, KAFKA_VERSION, LIGHT_JVM};
 use crate::port::Port;
 use crate::properties;
 use crate::sandbox::{Process, Sandbox};
@@ -82,6 +82,24 @@ impl Cluster {
         Ok(command)
     }
 
+    /// A directory for `PATH` that holds Kafka's scripts.
+    pub fn tools_dir(&self) -> PathBuf {
+        self.host.sandbox.dir().join("bin")
+    }
+
+    /// Starts a Kafka Streams application that reads `topic` with `group.protocol=streams`, and
+    /// returns once its group is stable. [`Process::stop`] makes it leave the group.
+    pub fn start_streams_app(&self, group: &str, topic: &str) -> Result<Process> {
+        let mut command = jars::streams_app()?;
+        command.args([&self.bootstrap(), group, topic]).arg(self.host.sandbox.dir().join("state"));
+        let mut app = self.host.sandbox.spawn(&format!("streams-{group}"), &mut command)?;
+        app.await_ready(|| {
+            let mut groups = self.witness.groups().into_iter().flatten();
+            groups.any(|one| one.name == group && one.state == "Stable")
+        })?;
+        Ok(app)
+    }
+
     /// Shuts a broker down gracefully, and returns once the others know that it is gone.
     pub fn stop_broker(&self, id: i32) -> Result<()> {
         self.broker(id)?.process().stop()?;
@@ -147,6 +165,12 @@ impl ClusterBuilder {
         self
     }
 
+    /// Lets topics set `remote.storage.enable`. For one broker, in whose memory the remote tier is.
+    pub fn tiered_storage(mut self) -> Result<Self> {
+        self.properties += &properties::tiered_storage(&jars::fixtures()?.0);
+        Ok(self)
+    }
+
     /// Replaces the nodes' JVM flags, whose defaults favour a quick start and a 512 MB heap.
     pub fn jvm_flags(self, flags: &[&str]) -> Self {
         Self { jvm_flags: flags.iter().map(ToString::to_string).collect(), ..self }
@@ -175,6 +199,8 @@ impl ClusterBuilder {
 
         let cluster = Cluster { id, witness, brokers, controller, host };
         cluster.settle()?;
+        fs::create_dir(cluster.tools_dir())?;
+        cluster.host.jars.install_tools(&cluster.tools_dir())?;
         // Asking for commits makes Kafka create its offsets topic, now that all brokers are up.
         cluster.witness.commits("no-such-group")?;
         Ok(cluster)

@@ -1,12 +1,14 @@
-//! Kafka's jars and the witness's classes, kept in a cache outside the checkout.
+//! Kafka's jars and our own Java classes, kept in a cache outside the checkout.
 
 use std::env;
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
 use crate::cli::run;
 
@@ -28,6 +30,21 @@ const TOOL_JVM: &[&str] = &[
     "-Djava.awt.headless=true",
 ];
 
+/// Each script, and its class under `org.apache.kafka.tools`.
+const TOOLS: &[(&str, &str)] = &[
+    ("kafka-configs", "ConfigCommand"),
+    ("kafka-console-consumer", "consumer.ConsoleConsumer"),
+    ("kafka-consumer-groups", "consumer.group.ConsumerGroupCommand"),
+    ("kafka-delete-records", "DeleteRecordsCommand"),
+    ("kafka-get-offsets", "GetOffsetShell"),
+    ("kafka-leader-election", "LeaderElectionCommand"),
+    ("kafka-log-dirs", "LogDirsCommand"),
+    ("kafka-reassign-partitions", "reassign.ReassignPartitionsCommand"),
+    ("kafka-share-groups", "consumer.group.ShareGroupCommand"),
+    ("kafka-streams-groups", "streams.StreamsGroupCommand"),
+    ("kafka-topics", "TopicCommand"),
+];
+
 /// The jars of one Kafka release.
 pub struct Jars {
     dir: PathBuf,
@@ -36,10 +53,11 @@ pub struct Jars {
 impl Jars {
     /// Finds the release in the cache, or has Maven fetch it.
     pub fn of(version: &str) -> Result<Self> {
-        let dir = cached(&format!("kafka-{version}"), |dir| {
+        const POM: &str = include_str!("../kafka.pom.xml");
+        let dir = cached(&format!("kafka-{version}-{}", fingerprint(POM)), |dir| {
             eprintln!("Fetching Apache Kafka {version} with Maven…");
             let pom = dir.join("pom.xml");
-            fs::write(&pom, include_str!("../kafka.pom.xml"))?;
+            fs::write(&pom, POM)?;
             run(Command::new("mvn")
                 .args(["--batch-mode", "--quiet", "dependency:copy-dependencies", "--file"])
                 .arg(pom)
@@ -59,39 +77,57 @@ impl Jars {
 
     /// The command that Kafka's script of this name would run.
     pub fn tool(&self, name: &str) -> Result<Command> {
-        let class = match name {
-            "kafka-configs" => "ConfigCommand",
-            "kafka-console-consumer" => "consumer.ConsoleConsumer",
-            "kafka-consumer-groups" => "consumer.group.ConsumerGroupCommand",
-            "kafka-delete-records" => "DeleteRecordsCommand",
-            "kafka-get-offsets" => "GetOffsetShell",
-            "kafka-leader-election" => "LeaderElectionCommand",
-            "kafka-log-dirs" => "LogDirsCommand",
-            "kafka-reassign-partitions" => "reassign.ReassignPartitionsCommand",
-            "kafka-share-groups" => "consumer.group.ShareGroupCommand",
-            "kafka-topics" => "TopicCommand",
-            _ => bail!("the launcher does not know the class behind {name}"),
-        };
+        let found = TOOLS.iter().find(|(script, _)| *script == name);
+        let (_, class) = found.with_context(|| format!("the launcher does not know {name}"))?;
         Ok(self.java(TOOL_JVM, &format!("org.apache.kafka.tools.{class}")))
+    }
+
+    /// Writes Kafka's scripts into `dir`, with and without `.sh`, as distributions name them.
+    pub fn install_tools(&self, dir: &Path) -> Result<()> {
+        for (name, class) in TOOLS {
+            let tool = self.java(LIGHT_JVM, &format!("org.apache.kafka.tools.{class}"));
+            let quote = |arg: &OsStr| format!("'{}'", arg.to_string_lossy().replace('\'', r"'\''"));
+            let args = tool.get_args().map(quote).collect::<Vec<_>>().join(" ");
+            for script in [dir.join(name), dir.join(format!("{name}.sh"))] {
+                fs::write(&script, format!("#!/bin/sh\nexec java {args} \"$@\"\n"))?;
+                fs::set_permissions(script, fs::Permissions::from_mode(0o755))?;
+            }
+        }
+        Ok(())
     }
 }
 
-/// The command that runs the witness, which is compiled whenever its sources have changed.
+/// The command that runs the witness.
 pub fn witness() -> Result<Command> {
-    let needed = ["kafka-clients", "jackson-core", "jackson-databind", "jackson-annotations"];
-    let codecs_and_logging = ["lz4", "snappy", "zstd", "slf4j-api", "slf4j-simple"];
+    let (classes, jars) = compiled("witness", &[])?;
+    Ok(java(LIGHT_JVM, &format!("{}:{jars}", classes.display()), "Witness"))
+}
+
+/// The command that runs `fixtures/StreamsApp.java`.
+pub fn streams_app() -> Result<Command> {
+    let (classes, jars) = fixtures()?;
+    Ok(java(LIGHT_JVM, &format!("{}:{jars}", classes.display()), "StreamsApp"))
+}
+
+/// The directory of the classes made from `fixtures`, and the class path that they need.
+pub fn fixtures() -> Result<(PathBuf, String)> {
+    compiled("fixtures", &["kafka-streams", "kafka-storage-api"])
+}
+
+/// Compiles a folder of sources whenever they have changed, against Kafka's client, Jackson and the
+/// jars whose names start with one of `needed`. Gives the classes and the jars' class path.
+fn compiled(folder: &str, needed: &[&str]) -> Result<(PathBuf, String)> {
+    let client = ["kafka-clients", "lz4", "snappy", "zstd", "slf4j-api", "slf4j-simple"];
+    let jackson = ["jackson-annotations", "jackson-core", "jackson-databind"];
     let jars = files_in(&Jars::of(KAFKA_VERSION)?.dir)?.into_iter().filter(|jar| {
         let name = jar.file_name().unwrap_or_default().to_string_lossy();
-        needed.iter().chain(&codecs_and_logging).any(|prefix| name.starts_with(prefix))
+        needed.iter().chain(&client).chain(&jackson).any(|prefix| name.starts_with(prefix))
     });
     let class_path = env::join_paths(jars)?;
 
-    let sources = files_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("witness"))?;
-    let mut fingerprint = DefaultHasher::new();
-    for source in &sources {
-        fs::read(source)?.hash(&mut fingerprint);
-    }
-    let classes = cached(&format!("witness-{:016x}", fingerprint.finish()), |dir| {
+    let sources = files_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join(folder))?;
+    let texts = sources.iter().map(fs::read).collect::<Result<Vec<_>, _>>()?;
+    let classes = cached(&format!("{folder}-{}", fingerprint(texts)), |dir| {
         run(Command::new("javac")
             .args(["--release", "17", "-encoding", "UTF-8", "-Xlint:all", "-Werror", "-cp"])
             .arg(&class_path)
@@ -101,7 +137,13 @@ pub fn witness() -> Result<Command> {
         .success()
         .map(drop)
     })?;
-    Ok(java(LIGHT_JVM, &format!("{}:{}", classes.display(), class_path.display()), "Witness"))
+    Ok((classes, class_path.display().to_string()))
+}
+
+fn fingerprint(contents: impl Hash) -> String {
+    let mut hasher = DefaultHasher::new();
+    contents.hash(&mut hasher);
+    format!("{:016x}", hasher.finish())
 }
 
 fn java(flags: &[impl AsRef<str>], class_path: &str, class: &str) -> Command {

@@ -33,5 +33,6 @@ pub use console::{Console, ConsoleBuilder};
 pub use http::Reply;
 pub use jars::KAFKA_VERSION;
 pub use port::Port;
+pub use sandbox::Process;
 pub use wait::{eventually, eventually_within};
 pub use witness::{Commit, Consumer, Move, NewTopic, Record, Resource, Witness};

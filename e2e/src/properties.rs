@@ -23,6 +23,7 @@ log.retention.ms=-1
 log.retention.check.interval.ms=1000
 log.initial.task.delay.ms=100
 log.segment.delete.delay.ms=1000
+log.cleaner.backoff.ms=1000
 log.cleaner.dedupe.buffer.size=8388608
 
 # Small, yet replicated so that groups and transactions survive a stopped broker.
@@ -39,6 +40,8 @@ group.initial.rebalance.delay.ms=0
 group.streams.initial.rebalance.delay.ms=0
 group.consumer.min.heartbeat.interval.ms=500
 group.consumer.heartbeat.interval.ms=500
+group.streams.min.heartbeat.interval.ms=500
+group.streams.heartbeat.interval.ms=500
 group.share.min.heartbeat.interval.ms=500
 group.share.heartbeat.interval.ms=500
 "
@@ -65,5 +68,21 @@ log.dirs={},{}
 ",
         first.display(),
         second.display()
+    )
+}
+
+/// `plugin` is the directory that holds the class `MemoryStorage`.
+pub fn tiered_storage(plugin: &Path) -> String {
+    format!(
+        "remote.log.storage.system.enable=true
+remote.log.storage.manager.class.name=MemoryStorage
+remote.log.storage.manager.class.path={}
+remote.log.manager.task.interval.ms=300
+remote.log.metadata.manager.listener.name=PLAINTEXT
+rlmm.config.remote.log.metadata.topic.num.partitions=1
+rlmm.config.remote.log.metadata.topic.replication.factor=1
+rlmm.config.remote.log.metadata.topic.min.isr=1
+",
+        plugin.display()
     )
 }

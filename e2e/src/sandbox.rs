@@ -71,7 +71,7 @@ impl Drop for Sandbox {
     }
 }
 
-/// A process in a [`Sandbox`]. Dropping it kills it.
+/// A process in a sandbox. Dropping it kills it.
 pub struct Process {
     name: String,
     child: Child,
@@ -96,10 +96,21 @@ impl Process {
 
     /// Sends SIGTERM and waits for the exit.
     pub fn stop(&mut self) -> Result<()> {
+        self.signal("TERM").map(drop)
+    }
+
+    /// Sends a signal, such as `INT`, and waits for the exit. Gives the status, if there is one.
+    pub fn signal(&mut self, name: &str) -> Result<Option<i32>> {
         if self.is_running() {
-            shell(r#"kill -TERM "$1""#).arg(self.id().to_string()).status()?;
+            shell(r#"kill -s "$1" "$2""#).args([name, &self.id().to_string()]).status()?;
         }
-        eventually(&format!("{} to stop", self.name), || Ok(!self.is_running()))
+        self.await_exit()
+    }
+
+    /// Gives the exit status, or `None` after death by a signal.
+    pub fn await_exit(&mut self) -> Result<Option<i32>> {
+        eventually(&format!("{} to stop", self.name), || Ok(!self.is_running()))?;
+        Ok(self.child.wait()?.code())
     }
 
     /// Sends SIGKILL and waits for the exit.

@@ -4,6 +4,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
+import org.apache.kafka.clients.admin.ListShareGroupOffsetsSpec;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.GroupState;
 import org.apache.kafka.common.GroupType;
@@ -19,6 +20,8 @@ record Groups(Kafka kafka) {
     record Commits(String group, List<Commit> commits) {}
 
     record Commit(String topic, int partition, long offset, String metadata) {}
+
+    record ShareStarts(String group, String topic, List<Long> starts) {}
 
     record Listing(String name, String kind, String state) {}
 
@@ -58,6 +61,26 @@ record Groups(Kafka kafka) {
         return kafka.partitions(request.topic()).stream()
                 .map(offsets::get)
                 .map(commit -> commit == null ? null : commit.offset())
+                .toList();
+    }
+
+    void setShareStarts(ShareStarts request) throws Exception {
+        var starts = new HashMap<TopicPartition, Long>();
+        for (long start : request.starts()) {
+            starts.put(new TopicPartition(request.topic(), starts.size()), start);
+        }
+        kafka.admin.alterShareGroupOffsets(request.group(), starts).all().get();
+    }
+
+    /** A share group's start offset on each partition, null where it has none. */
+    List<Long> shareStarts(OnTopic request) throws Exception {
+        var starts = kafka.admin
+                .listShareGroupOffsets(Map.of(request.group(), new ListShareGroupOffsetsSpec()))
+                .partitionsToOffsetInfo(request.group())
+                .get();
+        return kafka.partitions(request.topic()).stream()
+                .map(starts::get)
+                .map(info -> info == null ? null : info.startOffset())
                 .toList();
     }
 

@@ -11,6 +11,10 @@ record Offsets(Kafka kafka) {
         return list(topic, OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED);
     }
 
+    List<Long> localStart(String topic) throws Exception {
+        return list(topic, OffsetSpec.earliestLocal(), IsolationLevel.READ_UNCOMMITTED);
+    }
+
     List<Long> end(String topic) throws Exception {
         return list(topic, OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
     }

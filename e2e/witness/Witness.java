@@ -49,6 +49,7 @@ public final class Witness {
 
         api.read("offsets/start", Topics.Name.class, name -> offsets.start(name.topic()));
         api.read("offsets/end", Topics.Name.class, name -> offsets.end(name.topic()));
+        api.read("offsets/local", Topics.Name.class, name -> offsets.localStart(name.topic()));
         api.read("offsets/stable", Topics.Name.class, name -> offsets.stable(name.topic()));
 
         api.write("records/produce", Records.Batch.class, records::produce);
@@ -58,9 +59,11 @@ public final class Witness {
         api.write("transactions/end", Transactions.End.class, transactions::end);
 
         api.write("groups/commit", Groups.Commits.class, groups::commit);
+        api.write("groups/set-share-starts", Groups.ShareStarts.class, groups::setShareStarts);
         api.write("groups/delete", Groups.Name.class, groups::delete);
         api.read("groups/commits", Groups.Name.class, groups::commits);
         api.read("groups/committed", Groups.OnTopic.class, groups::committed);
+        api.read("groups/share-starts", Groups.OnTopic.class, groups::shareStarts);
         api.read("groups/list", Nothing.class, none -> groups.list());
         api.read("groups/describe", Groups.Name.class, name -> groups.describe(name.group()));
 

@@ -27,6 +27,17 @@ impl Witness {
         self.call("groups/committed", json!({ "group": group, "topic": topic }))
     }
 
+    /// Sets a share group's start offsets on partitions 0, 1, …, creating the group if need be.
+    pub fn set_share_starts(&self, group: &str, topic: &str, starts: &[i64]) -> Result<()> {
+        let request = json!({ "group": group, "topic": topic, "starts": starts });
+        self.call("groups/set-share-starts", request)
+    }
+
+    /// A share group's start offset on each partition of a topic, from partition 0.
+    pub fn share_starts(&self, group: &str, topic: &str) -> Result<Vec<Option<i64>>> {
+        self.call("groups/share-starts", json!({ "group": group, "topic": topic }))
+    }
+
     /// Groups of every type, sorted by name.
     pub fn groups(&self) -> Result<Vec<GroupListing>> {
         self.call("groups/list", json!({}))

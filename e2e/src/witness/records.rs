@@ -64,6 +64,11 @@ impl Witness {
         self.call("offsets/start", json!({ "topic": topic }))
     }
 
+    /// Where each partition's log starts on the broker's own disk, for a tiered topic.
+    pub fn local_start_offsets(&self, topic: &str) -> Result<Vec<i64>> {
+        self.call("offsets/local", json!({ "topic": topic }))
+    }
+
     /// Each partition's high watermark.
     pub fn end_offsets(&self, topic: &str) -> Result<Vec<i64>> {
         self.call("offsets/end", json!({ "topic": topic }))

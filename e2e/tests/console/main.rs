@@ -5,13 +5,24 @@
 
 mod cancel_all;
 mod command_line;
+mod delete_by_time;
+mod delete_commits;
 mod delete_records;
+mod equivalents;
+mod group_types;
+mod differential;
+mod moves;
 mod outages;
+mod purge_by_retention;
 mod reading;
 mod recovery;
+mod recreate_topics;
 mod reset_offsets;
+mod reset_targets;
+mod reset_when_empty;
 mod runs;
 mod safety;
 mod scale;
 mod stale_plans;
 mod support;
+mod undo_offsets;

@@ -10,7 +10,7 @@ fn a_console_finishes_its_interrupted_run_when_it_starts_again() -> Result<()> {
         let mut scene = Scene::shared()?;
         let topic = scene.topic(&[10])?;
         let plan = scene.plan(delete_all(&[&topic]))?;
-        let run = kill_console_during(&mut scene, &plan, Api::DeleteRecords, leg)?;
+        let run = scene.kill_console_during(&plan, Api::DeleteRecords, leg)?;
         assert_eq!(scene.kafka.start_offsets(&topic)?, [start_meanwhile]);
         scene.fill(&topic, &[3])?;
 
@@ -28,7 +28,7 @@ fn an_interrupted_shift_is_not_applied_twice() -> Result<()> {
     let topic = scene.topic(&[10])?;
     let group = scene.group(&topic, &[4])?;
     let plan = scene.plan(reset(&group, &[&topic], shift(2)))?;
-    let run = kill_console_during(&mut scene, &plan, Api::OffsetCommit, Leg::Reply)?;
+    let run = scene.kill_console_during(&plan, Api::OffsetCommit, Leg::Reply)?;
 
     scene.console.restart()?;
     scene.finished(&run)?.assert("succeeded", &["verified"]);
@@ -41,7 +41,7 @@ fn recovery_begins_no_deletion_of_an_expired_plan() -> Result<()> {
     let mut scene = Scene::shared()?;
     let topic = scene.topic(&[10])?;
     let plan = scene.plan(delete_all(&[&topic]))?;
-    let run = kill_console_during(&mut scene, &plan, Api::DeleteRecords, Leg::Request)?;
+    let run = scene.kill_console_during(&plan, Api::DeleteRecords, Leg::Request)?;
     scene.expire(&plan)?;
 
     scene.console.restart()?;
@@ -76,12 +76,4 @@ fn runs_recover_adopts_a_run_only_once_its_command_is_dead() -> Result<()> {
     assert_eq!(scene.kafka.start_offsets(&topic)?, [10]);
     assert_exit(&scene.cli("runs recover")?, 0, &["No run"]);
     Ok(())
-}
-
-/// Applies the plan, and does a `kill -9` while one leg of its write is on the way.
-fn kill_console_during(scene: &mut Scene, plan: &Plan, api: Api, leg: Leg) -> Result<Run> {
-    let run = scene.proxy.hold(api, leg, || scene.begin(plan))?;
-    scene.console.kill()?;
-    scene.proxy.discard();
-    Ok(run)
 }

@@ -94,7 +94,9 @@ fn intent_is_in_the_journal_and_the_audit_trail_before_it_reaches_kafka() -> Res
     )?;
     let entry = |event| format!("{event} {} {} 0 37", text(&run["actor"]), scene.cluster.id());
     assert_eq!(entries, ["started", "finished"].map(entry));
-    assert_eq!(scene.sql("SELECT run_id FROM locks", &[])?, [""; 0]);
+    // Its locks have gone with it.
+    scene.fill(&topic, &[1])?;
+    scene.change(delete_all(&[&topic]))?.assert("succeeded", &["verified"]);
 
     let refused = scene.plan(delete_before(&topic, 38))?;
     assert_eq!(scene.audit(&refused)?, ["refused"]);

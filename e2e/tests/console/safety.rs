@@ -23,6 +23,8 @@ fn every_api_route_needs_the_token() -> Result<()> {
         format!("GET plans/{}", plan.id()),
         "POST clusters/default/plans".into(),
         "POST clusters/default/recover".into(),
+        "POST clusters/default/offsets".into(),
+        format!("POST plans/{}/equivalent", plan.id()),
         "POST runs/any/abort".into(),
         format!("POST plans/{}/apply", plan.id()),
     ];

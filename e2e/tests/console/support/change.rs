@@ -2,11 +2,11 @@
 
 use std::ops::Deref;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
-use weir_e2e::Reply;
+use weir_e2e::{Reply, eventually};
 
-use super::{Scene, column, elements, text};
+use super::{Api, Leg, Scene, column, elements, text};
 
 impl Scene {
     /// Plans, applies with no risk accepted, and waits for the end.
@@ -46,6 +46,36 @@ impl Scene {
         let run = self.console.get(&format!("/api/v1/runs/{}?wait=60", run.id()))?.success()?;
         ensure!(run["state"] == "finished", "the run has not finished: {run}");
         Ok(Run(run))
+    }
+
+    /// The run once `is_so` holds for it.
+    pub fn run_when(&self, run: &Run, is_so: impl Fn(&Run) -> bool) -> Result<Run> {
+        let mut latest = Run(Value::Null);
+        let waited = eventually("the run to get there", || {
+            latest = Run(self.console.get(&format!("/api/v1/runs/{}", run.id()))?.success()?);
+            Ok(is_so(&latest))
+        });
+        waited.with_context(|| format!("it is {} with {}", latest["state"], latest["results"]))?;
+        Ok(latest)
+    }
+
+    /// Applies with no risk accepted, and returns once the run waits.
+    pub fn begin_waiting(&self, plan: &Plan) -> Result<Run> {
+        self.run_when(&self.begin(plan)?, |run| run["state"] == "waiting")
+    }
+
+    /// Asks the run to stop, and returns at once.
+    pub fn ask_to_abort(&self, run: &Run) -> Result<()> {
+        let path = format!("/api/v1/runs/{}/abort", run.id());
+        self.console.post(&path, json!({}))?.success().map(drop)
+    }
+
+    /// Applies the plan, and does a `kill -9` while one leg of its write is on the way.
+    pub fn kill_console_during(&mut self, plan: &Plan, api: Api, leg: Leg) -> Result<Run> {
+        let run = self.proxy.hold(api, leg, || self.begin(plan))?;
+        self.console.kill()?;
+        self.proxy.discard();
+        Ok(run)
     }
 }
 

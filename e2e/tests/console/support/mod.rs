@@ -1,6 +1,7 @@
 //! What every test works with. A module needs only `use crate::support::*`.
 
 mod change;
+mod clock;
 mod proxy;
 mod requests;
 mod scene;
@@ -13,6 +14,7 @@ pub use weir_e2e::{
 };
 
 pub use self::change::{Plan, Run};
+pub use self::clock::{HOUR, MINUTE, NOON, now};
 pub use self::proxy::{Api, Leg, Proxy};
 pub use self::requests::*;
 pub use self::scene::{Scene, unique};

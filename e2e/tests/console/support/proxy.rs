@@ -19,6 +19,8 @@ pub struct Proxy {
 #[derive(Clone, Copy, Debug)]
 pub enum Api {
     OffsetCommit = 8,
+    CreateTopics = 19,
+    DeleteTopics = 20,
     DeleteRecords = 21,
     IncrementalAlterConfigs = 44,
     AlterPartitionReassignments = 45,

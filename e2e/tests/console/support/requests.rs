@@ -3,6 +3,8 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::Run;
+
 /// Deletes everything from these topics.
 pub fn delete_all(topics: &[&str]) -> Value {
     delete(topics.iter().map(|topic| json!({ "topic": topic, "before": "end" })).collect())
@@ -29,6 +31,44 @@ pub fn reset_in(groups: &[&str], scope: Value, to: impl Serialize) -> Value {
 
 pub fn shift(by: i64) -> Value {
     json!({ "shift-by": by })
+}
+
+pub fn delete_groups(groups: &[&str]) -> Value {
+    json!({ "delete-groups": { "groups": { "named": groups } } })
+}
+
+pub fn delete_offsets(group: &str, topics: &[&str]) -> Value {
+    let topics: Value = topics.iter().map(|topic| json!({ "topic": topic })).collect();
+    json!({ "delete-offsets": { "groups": { "named": [group] }, "topics": topics } })
+}
+
+pub fn purge(topic: &str) -> Value {
+    json!({ "purge-topics": { "topics": [topic] } })
+}
+
+pub fn recreate(topic: &str) -> Value {
+    json!({ "recreate-topics": { "topics": [topic] } })
+}
+
+pub fn delete_topic(topic: &str) -> Value {
+    json!({ "delete-topics": { "topics": [topic] } })
+}
+
+pub fn create_topic(topic: &str, partitions: i32, factor: i16) -> Value {
+    json!({
+        "create-topic": { "topic": topic, "partitions": partitions, "replication_factor": factor }
+    })
+}
+
+pub fn undo_of(run: &Run) -> Value {
+    json!({ "undo": { "run": run.id() } })
+}
+
+/// The same request with one more field.
+pub fn with(mut request: Value, field: &str, value: impl Serialize) -> Value {
+    let operation = request.as_object_mut().and_then(|request| request.values_mut().next());
+    operation.expect("a request names its operation")[field] = json!(value);
+    request
 }
 
 pub fn cancel_all() -> Value {

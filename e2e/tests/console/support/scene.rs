@@ -1,12 +1,13 @@
 //! A test's cluster, witness and console.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, anyhow};
 use serde_json::Value;
 use weir_e2e::{
-    Cluster, Console, ConsoleBuilder, NewTopic, Output, Record, Reply, Resource, Witness,
+    Cluster, Console, ConsoleBuilder, NewTopic, Output, Process, Record, Reply, Resource, Witness,
 };
 
 use super::Proxy;
@@ -19,6 +20,10 @@ static EXCLUSIVE: LazyLock<Result<Cluster>> = LazyLock::new(|| {
     let cluster = Cluster::builder().brokers(4).start()?;
     cluster.stop_broker(4)?;
     Ok(cluster)
+});
+
+static PECULIAR: LazyLock<Result<Cluster>> = LazyLock::new(|| {
+    Cluster::builder().brokers(1).property("delete.topic.enable", "false").tiered_storage()?.start()
 });
 
 static TURN: Mutex<()> = Mutex::new(());
@@ -41,6 +46,11 @@ impl Scene {
     /// [`Self::shared`], with a console that is started differently.
     pub fn shared_with(set_up: impl FnOnce(ConsoleBuilder) -> ConsoleBuilder) -> Result<Self> {
         Self::on(started(&SHARED)?, None, set_up)
+    }
+
+    /// On one shared broker with tiered storage and `delete.topic.enable=false`.
+    pub fn peculiar() -> Result<Self> {
+        Self::on(started(&PECULIAR)?, None, |console| console)
     }
 
     /// Alone on a cluster with no topic, move or throttle. Brokers 1 to 3 run and may be stopped.
@@ -94,11 +104,23 @@ impl Scene {
         self.kafka.send(topic, &records)
     }
 
+    /// Appends one record for each of these timestamps.
+    pub fn stamp(&self, topic: &str, partition: i32, timestamps: &[i64]) -> Result<()> {
+        let record = |at: &i64| Record::new(at, at).partition(partition).at(*at);
+        self.kafka.send(topic, &timestamps.iter().map(record).collect::<Vec<_>>())
+    }
+
     /// Creates a group with no members and these commits on partitions 0, 1, …, and gives its name.
     pub fn group(&self, topic: &str, commits: &[i64]) -> Result<String> {
         let name = unique("group");
         self.kafka.commit(&name, topic, commits)?;
         Ok(name)
+    }
+
+    /// A topic's own settings, once every broker has caught up with what Weir did.
+    pub fn topic_overrides(&self, topic: &str) -> Result<BTreeMap<String, String>> {
+        self.cluster.settle()?;
+        self.kafka.overrides(Resource::Topic(topic))
     }
 
     /// A GET under the cluster's address, such as `/topics?limit=1`.
@@ -120,6 +142,12 @@ impl Scene {
     pub fn cli(&self, line: &str) -> Result<Output> {
         let bootstrap = self.cluster.bootstrap();
         self.console.weir().run(line.split_whitespace().chain(["--bootstrap-server", &bootstrap]))
+    }
+
+    /// [`Self::cli`], left running.
+    pub fn spawn_cli(&self, line: &str) -> Result<Process> {
+        let bootstrap = self.cluster.bootstrap();
+        self.console.weir().spawn(line.split_whitespace().chain(["--bootstrap-server", &bootstrap]))
     }
 }
 
