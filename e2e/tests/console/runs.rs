@@ -94,12 +94,13 @@ fn intent_is_in_the_journal_and_the_audit_trail_before_it_reaches_kafka() -> Res
     )?;
     let entry = |event| format!("{event} {} {} 0 37", text(&run["actor"]), scene.cluster.id());
     assert_eq!(entries, ["started", "finished"].map(entry));
-    // Its locks have gone with it.
-    scene.fill(&topic, &[1])?;
-    scene.change(delete_all(&[&topic]))?.assert("succeeded", &["verified"]);
 
     let refused = scene.plan(delete_before(&topic, 38))?;
     assert_eq!(scene.audit(&refused)?, ["refused"]);
+
+    // The finished run holds no lock.
+    scene.fill(&topic, &[1])?;
+    scene.change(delete_all(&[&topic]))?.assert("succeeded", &["verified"]);
     Ok(())
 }
 
