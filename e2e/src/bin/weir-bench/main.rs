@@ -13,26 +13,28 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::Parser;
 use weir_e2e::{Cluster, Console, KAFKA_VERSION, Weir};
 
-use self::jobs::{ROWS, STOPPED_BROKER};
+use self::jobs::{STOPPED_BROKER, rows};
 use self::timing::Bench;
 
 /// Times each job through Weir's API, Weir's command line and Kafka's own tool
 #[derive(Parser)]
 struct Args {
-    /// Only the rows whose name holds this, such as "reset" or "1000 partitions"
+    /// Only the rows whose name holds one of these, such as "reset" or "1000 partitions"
     #[arg(default_value = "", hide_default_value = true)]
-    filter: String,
+    filters: Vec<String>,
     /// How many timed runs each median is taken from
-    #[arg(long, default_value = "5")]
+    #[arg(long, default_value = "3")]
     runs: NonZeroUsize,
 }
 
 fn main() -> Result<()> {
-    let Args { filter, runs } = Args::parse();
-    let is_chosen = |name: String| name.to_lowercase().contains(&filter.to_lowercase());
-    let rows: Vec<_> = ROWS.iter().filter(|row| is_chosen(row.to_string())).collect();
-    let names: String = ROWS.iter().map(|row| format!("\n  {row}")).collect();
-    ensure!(!rows.is_empty(), "no row's name holds \"{filter}\". The rows are:{names}");
+    let Args { filters, runs } = Args::parse();
+    let is_chosen = |name: String| {
+        filters.iter().any(|part| name.to_lowercase().contains(&part.to_lowercase()))
+    };
+    let names: String = rows().map(|row| format!("\n  {row}")).collect();
+    let rows: Vec<_> = rows().filter(|row| is_chosen(row.to_string())).collect();
+    ensure!(!rows.is_empty(), "no row's name holds any of {filters:?}. The rows are:{names}");
 
     // The usual temporary directory may be in memory, where syncing the store would cost nothing.
     let on_disk = Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/tmp");
@@ -46,7 +48,7 @@ fn main() -> Result<()> {
     let console = Console::start(&cluster.bootstrap())?;
     let bench = Bench { console, weir: Weir::new()?, cluster };
 
-    println!("| Job | Kafka's tool | Weir's API | Times faster | Weir's CLI | Times faster |");
+    println!("| Job | Kafka's tools | Weir's API | Times faster | Weir's CLI | Times faster |");
     println!("|---|--:|--:|--:|--:|--:|");
     for row in rows {
         let [tool, api, cli] = bench.medians(row, runs.get()).with_context(|| row.to_string())?;

@@ -3,9 +3,12 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use weir_e2e::{Cluster, Console, NewTopic, Weir, run};
+use serde_json::{Value, json};
+use weir_e2e::{Cluster, Console, Weir, eventually, run};
 
-use crate::jobs::{Row, TOPIC};
+use crate::jobs::{Call, Job, Proof, Row, TOPIC, is_empty, topic_exists};
+
+const CLUSTER: &str = "/api/v1/clusters/default";
 
 pub struct Bench {
     pub console: Console,
@@ -22,20 +25,20 @@ enum Way {
 }
 
 impl Bench {
-    /// The median times of Kafka's tool, the API and the command line.
+    /// The median times of Kafka's tools, the API and the command line.
     pub fn medians(&self, row: &Row, runs: usize) -> Result<[Duration; 3]> {
-        let kafka = self.cluster.witness();
-        kafka.create_topic(NewTopic::new(TOPIC, row.partitions).replicated(row.replicas))?;
+        row.create_topic(self.cluster.witness())?;
+        // Warms the brokers and the console up. A command line starts cold every time.
+        self.time(row, Way::Api).context("warming up")?;
         let mut ways = [Way::Tool, Way::Api, Way::Cli].map(|way| (way, Vec::new()));
-        // Round 0 is the warm-up. Each round starts with another way, so none always follows one.
-        for round in 0..=runs {
+        // Each round starts with another way, so none always follows one.
+        for round in 0..runs {
             for turn in 0..ways.len() {
                 let (way, times) = &mut ways[(round + turn) % 3];
-                let time = self.time(row, *way).with_context(|| format!("by way of {way:?}"))?;
-                times.extend((round > 0).then_some(time));
+                times.push(self.time(row, *way).with_context(|| format!("by way of {way:?}"))?);
             }
         }
-        kafka.delete_topic(TOPIC)?;
+        self.tidy()?;
         Ok(ways.map(|(_, mut times)| {
             times.sort();
             (times[(runs - 1) / 2] + times[runs / 2]) / 2
@@ -45,39 +48,119 @@ impl Bench {
     fn time(&self, row: &Row, way: Way) -> Result<Duration> {
         let (job, kafka) = (row.job, self.cluster.witness());
         (job.arrange)(kafka, row)?;
-        ensure!(!(job.is_done)(kafka, row)?, "there is no work to do");
-        let file = self.weir.file("input", job.file.map(|file| file(row)).unwrap_or_default())?;
-        let words = |line: &'static str| {
-            line.split(' ').map(|word| if word == "FILE" { file.as_str() } else { word })
+        let earlier_run = match job.first {
+            Some(first) => self.do_first(first, row, way)?,
+            None => String::new(),
         };
-
-        let started = Instant::now();
-        match way {
-            Way::Tool => {
-                let mut words = words(job.tool);
-                let name = words.next().context("no tool is named")?;
-                run(&mut self.cluster.tool(name, words)?)?.success()?;
-            }
-            Way::Api => self.plan_and_apply(row)?,
-            Way::Cli => {
-                let bootstrap = self.cluster.bootstrap();
-                self.weir
-                    .run(words(job.weir).chain(["--bootstrap-server", &bootstrap]))?
-                    .success()?;
-            }
+        self.cluster.settle()?;
+        if let Proof::State(is_done) = job.proof {
+            ensure!(!is_done(kafka, row)?, "there is no work to do");
         }
-        let time = started.elapsed();
-        ensure!((job.is_done)(kafka, row)?, "the witness does not see the work done");
+
+        let (time, answer) = self.perform(job, row, way, &earlier_run)?;
+        // Kafka's tools end before every broker shows their work.
+        self.cluster.settle()?;
+        let is_done = match job.proof {
+            Proof::State(is_done) => is_done(kafka, row)?,
+            Proof::Answer => answer.matches(TOPIC).count() >= row.partitions.try_into()?,
+        };
+        ensure!(is_done, "the work was not done:\n{answer}");
         Ok(time)
     }
 
-    fn plan_and_apply(&self, row: &Row) -> Result<()> {
-        let plan = self.console.post("/api/v1/clusters/default/plans", (row.job.request)())?;
-        let plan = plan.success()?;
-        let id = plan["id"].as_str().context("the plan has no id")?;
-        let path = format!("/api/v1/plans/{id}/apply?wait=60");
-        let run = self.console.post(&path, serde_json::json!({}))?.success()?;
-        ensure!(run["verdict"] == "succeeded", "the run is {}: {}", run["verdict"], run["tally"]);
-        Ok(())
+    /// Does the job that is to be undone, and gives its run. Kafka's tools leave that to the API.
+    fn do_first(&self, job: &Job, row: &Row, way: Way) -> Result<String> {
+        let runs = match way {
+            Way::Cli => {
+                self.perform(job, row, way, "")?;
+                self.cli("runs list --output json".split(' '))?
+            }
+            Way::Api | Way::Tool => {
+                self.perform(job, row, Way::Api, "")?;
+                self.console.get(&format!("{CLUSTER}/runs"))?.text
+            }
+        };
+        id(&serde_json::from_str::<Value>(&runs)?["items"][0])
     }
+
+    /// How long the job takes, and its last answer.
+    fn perform(&self, job: &Job, row: &Row, way: Way, run: &str) -> Result<(Duration, String)> {
+        let file = self.weir.file("input", (job.file)(row))?;
+        let partitions = row.partitions.to_string();
+        let fill_in = |line: &'static str| {
+            line.split(' ').map(|word| match word {
+                "FILE" => file.as_str(),
+                "PARTITIONS" => &partitions,
+                "RUN" => run,
+                word => word,
+            })
+        };
+        let request = match job.api {
+            Call::Change(request) | Call::Plan(request) | Call::Ask(_, request) => request(row),
+            Call::Undo => json!({ "undo": { "run": run } }),
+            Call::Read(_) => Value::Null,
+        };
+
+        let (started, mut answer) = (Instant::now(), String::new());
+        match way {
+            Way::Api => answer = self.call(&job.api, &request)?,
+            Way::Tool => {
+                for line in job.tools {
+                    answer = self.tool(fill_in(line))?;
+                }
+            }
+            Way::Cli => answer = self.cli(fill_in(job.weir))?,
+        }
+        Ok((started.elapsed(), answer))
+    }
+
+    fn tool<'a>(&self, mut words: impl Iterator<Item = &'a str>) -> Result<String> {
+        match words.next().context("no tool is named")? {
+            "WAIT" => eventually("empty logs", || is_empty(self.cluster.witness()))?,
+            name => return Ok(run(&mut self.cluster.tool(name, words)?)?.success()?.stdout),
+        }
+        Ok(String::new())
+    }
+
+    fn cli<'a>(&self, words: impl Iterator<Item = &'a str>) -> Result<String> {
+        let mut command = self.weir.command();
+        command.args(words).args(["--bootstrap-server", &self.cluster.bootstrap()]);
+        Ok(run(&mut command)?.success()?.stdout)
+    }
+
+    fn call(&self, call: &Call, request: &Value) -> Result<String> {
+        let reply = match call {
+            Call::Read(path) => self.console.get(&format!("{CLUSTER}{path}"))?,
+            Call::Ask(path, _) => self.console.post(&format!("{CLUSTER}{path}"), request)?,
+            _ => self.console.post(&format!("{CLUSTER}/plans"), request)?,
+        };
+        let document = reply.success()?;
+        if !matches!(call, Call::Change(_) | Call::Undo) {
+            return Ok(reply.text);
+        }
+        let path = format!("/api/v1/plans/{}/apply?wait=60", id(&document)?);
+        let consent = json!({ "accept_risks": ["live-writes"] });
+        let reply = self.console.post(&path, consent)?;
+        let run = reply.success()?;
+        ensure!(
+            run["verdict"] == "succeeded",
+            "the run is {}: {:.500}",
+            run["verdict"],
+            run["results"].to_string()
+        );
+        Ok(reply.text)
+    }
+
+    fn tidy(&self) -> Result<()> {
+        let kafka = self.cluster.witness();
+        kafka.groups()?.iter().try_for_each(|group| kafka.delete_group(&group.name))?;
+        if topic_exists(kafka)? {
+            kafka.delete_topic(TOPIC)?;
+        }
+        kafka.clear_moves()
+    }
+}
+
+fn id(document: &Value) -> Result<String> {
+    Ok(document["id"].as_str().context("the document has no id")?.to_owned())
 }
