@@ -1,11 +1,8 @@
 //! Cancelling every move.
 
+use crate::moves::{FOLLOWER_RATE, LEADER_LIST, LEADER_RATE, LOG_DIR_RATE};
 use crate::support::*;
 
-const LEADER_RATE: &str = "leader.replication.throttled.rate";
-const FOLLOWER_RATE: &str = "follower.replication.throttled.rate";
-const LOG_DIR_RATE: &str = "replica.alter.log.dirs.io.max.bytes.per.second";
-const LEADER_LIST: &str = "leader.replication.throttled.replicas";
 const CANCEL_ALL: &str = "reassign-partitions --cancel-all --yes";
 
 type Brokers = &'static [i32];
@@ -32,7 +29,7 @@ fn every_kind_of_move_returns_to_the_replicas_that_the_review_showed() -> Result
     assert_eq!(column(&listed["items"], "/topic"), json!(topics));
     assert_eq!(column(&listed["items"], "/adding"), json!([[4], [4], [], [4]]));
     assert_eq!(column(&listed["items"], "/removing"), json!([[2], [], [2], [3]]));
-    assert_exit(&scene.cli("reassign-partitions --list")?, 0, &["4 moves", "broker 4 down"]);
+    assert_exit(&scene.cli("reassign-partitions --list")?, 0, &["4 moves", "broker 4 is down"]);
 
     let plan = scene.plan(cancel_all())?;
     assert_eq!(plan.each("/after/replicas"), json!(cases.map(|case| case.2)));
