@@ -32,6 +32,7 @@ const PAUSE_PER_REFRESH: u32 = 9;
 /// Sizes are dear to list, and change slowly unless something moves.
 const SIZES_LIFETIME: Duration = Duration::from_secs(30);
 
+const AFTER_RUN: Duration = Duration::from_millis(25);
 const CATCH_UP: Duration = Duration::from_secs(1);
 
 pub struct Snapshot {
@@ -144,7 +145,8 @@ pub async fn keep_fresh(engine: Arc<Engine>, cluster: Arc<Cluster>) {
         };
         tokio::select! {
             () = pause => {}
-            () = cell.changed.notified() => {}
+            // The run's own answer goes first.
+            () = cell.changed.notified() => sleep(AFTER_RUN).await,
         }
     }
 }

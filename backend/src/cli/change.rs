@@ -103,7 +103,8 @@ impl Session {
         }
 
         let apply = consent.apply();
-        let run = self.follow(client.post(&format!("/plans/{}/apply", plan.id), &apply)).await?;
+        let run =
+            self.follow(client.post(&format!("/plans/{}/apply?wait=1", plan.id), &apply)).await?;
         result::print_result(self, &run);
         out.document(&run);
         Ok(exit_of(&run))

@@ -94,7 +94,6 @@ impl Execution {
     /// memory meanwhile.
     pub async fn finish(mut self, memos: &[Memo]) {
         const RETRY: Duration = Duration::from_secs(2);
-        self.cluster.snapshot.outdate();
         self.stored.run.state = RunState::Finished;
         self.stored.run.take_stock();
         let mut saved = self.engine.store.save_run(&self.stored, memos).await;
@@ -103,6 +102,7 @@ impl Execution {
             tracing::error!(run = %self.stored.run.id, "{message}");
             self.stored.run.notes.push(Note::warning("store-failed", message));
         }
+        self.cluster.snapshot.outdate();
         self.publish();
         while saved.is_err() && !self.engine.stopping.is_cancelled() {
             sleep(RETRY).await;

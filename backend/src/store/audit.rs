@@ -27,7 +27,9 @@ impl Store {
         plan: &Plan,
         detail: &str,
     ) -> Result<()> {
-        record(&mut *self.pool.acquire().await?, by, event, plan, detail).await
+        let mut tx = self.durable().await?;
+        record(&mut tx, by, event, plan, detail).await?;
+        Ok(tx.commit().await?)
     }
 }
 

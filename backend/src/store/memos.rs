@@ -47,7 +47,7 @@ impl Store {
         };
         seen.retain(|(at, origin)| !known.get(at).is_some_and(|known| is_same(known, origin)));
         let memos = seen.into_iter().map(|(at, origin)| Memo::Origin(at, origin)).collect_vec();
-        let mut tx = self.pool.begin().await?;
+        let mut tx = self.durable().await?;
         write(&mut tx, cluster, &memos).await?;
         Ok(tx.commit().await?)
     }

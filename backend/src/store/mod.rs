@@ -18,7 +18,7 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use sqlx::{
-    SqlSafeStr, SqlitePool,
+    SqlSafeStr, Sqlite, SqlitePool, Transaction,
     migrate::{MigrateError, Migration, MigrationType, Migrator},
     sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},
 };
@@ -59,6 +59,9 @@ impl Store {
         }
         let options = SqliteConnectOptions::new()
             .filename(path)
+            // Plans and runs are large rows, and each page is a write of its own.
+            .page_size(16 << 10)
+            .pragma("wal_autocheckpoint", "256")
             .journal_mode(SqliteJournalMode::Wal)
             .synchronous(SqliteSynchronous::Full)
             // On macOS a plain fsync stops at the drive's cache.
@@ -68,6 +71,19 @@ impl Store {
         let pool = pool.connect_with(options).await?;
         migrate(&pool).await?;
         Ok(Self { pool, owner: Owner::register(&dir.join("owners"))? })
+    }
+}
+
+impl Store {
+    /// A transaction that is on disk once it has committed, and with it every earlier one.
+    async fn durable(&self) -> sqlx::Result<Transaction<'static, Sqlite>> {
+        self.pool.begin_with("PRAGMA synchronous = FULL; BEGIN IMMEDIATE").await
+    }
+
+    /// For what precedes the journal. It survives a crash of the process; if the machine loses it,
+    /// nothing had been sent because of it.
+    async fn preparatory(&self) -> sqlx::Result<Transaction<'static, Sqlite>> {
+        self.pool.begin_with("PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE").await
     }
 }
 

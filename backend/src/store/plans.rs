@@ -11,7 +11,10 @@ use super::{AuditEvent, Store, audit};
 
 impl Store {
     pub async fn add_plan(&self, plan: &Plan, steps: &[Step]) -> Result<()> {
-        let mut tx = self.pool.begin().await?;
+        let refused = plan.items.iter().filter(|item| item.is_refused());
+        let refusal = refused.filter_map(|item| item.blocker(&[])).next();
+        let mut tx =
+            if refusal.is_some() { self.durable().await? } else { self.preparatory().await? };
         sqlx::query("INSERT INTO plans (id, expires_at, document, steps) VALUES ($1, $2, $3, $4)")
             .bind(&*plan.id)
             .bind(plan.expires_at.0)
@@ -19,8 +22,7 @@ impl Store {
             .bind(serde_json::to_string(steps)?)
             .execute(&mut *tx)
             .await?;
-        let refused = plan.items.iter().filter(|item| item.is_refused());
-        if let Some(refusal) = refused.filter_map(|item| item.blocker(&[])).next() {
+        if let Some(refusal) = refusal {
             audit::record(&mut tx, &plan.author, AuditEvent::Refused, plan, &refusal.message)
                 .await?;
         }

@@ -77,7 +77,7 @@ impl Store {
         wanted: &[Lock],
     ) -> Result<Begun> {
         let run = &stored.run;
-        let mut tx = self.pool.begin().await?;
+        let mut tx = self.preparatory().await?;
         sqlx::query(
             "INSERT INTO clusters (id, last_run_at) VALUES ($1, $2)
              ON CONFLICT (id) DO UPDATE SET last_run_at = $2",
@@ -126,7 +126,7 @@ impl Store {
         writes: &[Write],
         memos: &[Memo],
     ) -> Result<()> {
-        let mut tx = self.pool.begin().await?;
+        let mut tx = self.durable().await?;
         self.update(&mut tx, stored, memos).await?;
         sqlx::query(
             "INSERT INTO journal (run_id, entry, written_at, writes)
@@ -143,7 +143,7 @@ impl Store {
     /// Saves the run as it stands. Once it has a verdict, this audits it and frees its locks.
     pub async fn save_run(&self, stored: &StoredRun, memos: &[Memo]) -> Result<()> {
         let run = &stored.run;
-        let mut tx = self.pool.begin().await?;
+        let mut tx = self.durable().await?;
         self.update(&mut tx, stored, memos).await?;
         if let Some(verdict) = run.verdict {
             let detail = format!("{verdict}: {}", run.tally);
@@ -159,7 +159,7 @@ impl Store {
         note: Note,
         actor: &Actor,
     ) -> Result<()> {
-        let mut tx = self.pool.begin().await?;
+        let mut tx = self.durable().await?;
         audit::record(&mut tx, actor, AuditEvent::Noticed, &stored.run.plan, &note.message).await?;
         stored.run.notes.push(note);
         let update =
@@ -226,7 +226,7 @@ impl Store {
 
     /// Asks the run's owner, whichever process that is, to stop.
     pub async fn request_abort(&self, run: &Run, actor: &Actor) -> Result<()> {
-        let mut tx = self.pool.begin().await?;
+        let mut tx = self.durable().await?;
         let abort = "UPDATE runs SET aborted_by = $1
                      WHERE id = $2 AND aborted_by IS NULL AND finished_at IS NULL";
         let updated = sqlx::query(abort).bind(&**actor).bind(&*run.id).execute(&mut *tx).await?;
