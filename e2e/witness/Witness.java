@@ -79,6 +79,11 @@ public final class Witness {
         api.write("log-dirs/move", LogDirs.Move.class, logDirs::move);
         api.write("log-dirs/stall", LogDirs.Stall.class, logDirs::stall);
         api.read("log-dirs/replicas", Topics.Name.class, name -> logDirs.replicas(name.topic()));
+
+        var bare = new Bare(kafka, offsets);
+        api.write("bare/delete-records", Topics.Name.class, bare::deleteRecords);
+        api.write("bare/reset-offsets", Topics.Name.class, bare::resetOffsets);
+        api.write("bare/cancel-all", Topics.Name.class, bare::cancelAll);
         api.server.start();
     }
 

@@ -46,6 +46,11 @@ impl Witness {
         format!("http://{}", self.port)
     }
 
+    /// Does `job` on `topic` with the fewest requests, and does not wait for every broker to show it.
+    pub fn bare(&self, job: &str, topic: &str) -> Result<()> {
+        self.call(&format!("bare/{job}"), json!({ "topic": topic }))
+    }
+
     pub(crate) fn await_brokers(&self, ids: &[i32]) -> Result<()> {
         self.call("brokers/await", json!({ "ids": ids }))
     }

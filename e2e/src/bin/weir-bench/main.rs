@@ -48,12 +48,16 @@ fn main() -> Result<()> {
     let console = Console::start(&cluster.bootstrap())?;
     let bench = Bench { console, weir: Weir::new()?, cluster };
 
-    println!("| Job | Kafka's tools | Weir's API | Times faster | Weir's CLI | Times faster |");
-    println!("|---|--:|--:|--:|--:|--:|");
+    println!(
+        "| Job | Kafka's tools | Weir's API | Times faster | Weir's CLI | Times faster | Bare requests |"
+    );
+    println!("|---|--:|--:|--:|--:|--:|--:|");
     for row in rows {
-        let [tool, api, cli] = bench.medians(row, runs.get()).with_context(|| row.to_string())?;
-        let beside_tool = |own| format!("{} | {:.1}", millis(own), tool.div_duration_f64(own));
-        println!("| {row} | {} | {} | {} |", millis(tool), beside_tool(api), beside_tool(cli));
+        let times = bench.medians(row, runs.get()).with_context(|| row.to_string())?;
+        let beside_tool = |own| format!("{} | {:.1}", millis(own), times[0].div_duration_f64(own));
+        let (tool, api, cli) = (millis(times[0]), beside_tool(times[1]), beside_tool(times[2]));
+        let bare = times.get(3).copied().map(millis).unwrap_or_default();
+        println!("| {row} | {tool} | {api} | {cli} | {bare} |");
     }
     println!(
         "\nMedians of {runs} interleaved runs after a warm-up. The API is timed from the request for \

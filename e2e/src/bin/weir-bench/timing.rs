@@ -22,27 +22,35 @@ enum Way {
     Tool,
     Api,
     Cli,
+    Bare(&'static str),
 }
 
 impl Bench {
-    /// The median times of Kafka's tools, the API and the command line.
-    pub fn medians(&self, row: &Row, runs: usize) -> Result<[Duration; 3]> {
+    /// The median times of Kafka's tools, the API, the command line and, for some jobs, the
+    /// bare requests.
+    pub fn medians(&self, row: &Row, runs: usize) -> Result<Vec<Duration>> {
         row.create_topic(self.cluster.witness())?;
         // Warms the brokers and the console up. A command line starts cold every time.
-        self.time(row, Way::Api).context("warming up")?;
-        let mut ways = [Way::Tool, Way::Api, Way::Cli].map(|way| (way, Vec::new()));
+        let bare = row.job.bare.map(Way::Bare);
+        for way in [Way::Api].into_iter().chain(bare) {
+            self.time(row, way).context("warming up")?;
+        }
+        let ways = [Way::Tool, Way::Api, Way::Cli].into_iter().chain(bare);
+        let mut ways: Vec<_> = ways.map(|way| (way, Vec::new())).collect();
+        let count = ways.len();
         // Each round starts with another way, so none always follows one.
         for round in 0..runs {
-            for turn in 0..ways.len() {
-                let (way, times) = &mut ways[(round + turn) % 3];
+            for turn in 0..count {
+                let (way, times) = &mut ways[(round + turn) % count];
                 times.push(self.time(row, *way).with_context(|| format!("by way of {way:?}"))?);
             }
         }
         self.tidy()?;
-        Ok(ways.map(|(_, mut times)| {
+        let median = |(_, mut times): (_, Vec<Duration>)| {
             times.sort();
             (times[(runs - 1) / 2] + times[runs / 2]) / 2
-        }))
+        };
+        Ok(ways.into_iter().map(median).collect())
     }
 
     fn time(&self, row: &Row, way: Way) -> Result<Duration> {
@@ -75,7 +83,7 @@ impl Bench {
                 self.perform(job, row, way, "")?;
                 self.cli("runs list --output json".split(' '))?
             }
-            Way::Api | Way::Tool => {
+            Way::Api | Way::Tool | Way::Bare(_) => {
                 self.perform(job, row, Way::Api, "")?;
                 self.console.get(&format!("{CLUSTER}/runs"))?.text
             }
@@ -110,6 +118,7 @@ impl Bench {
                 }
             }
             Way::Cli => answer = self.cli(fill_in(job.weir))?,
+            Way::Bare(name) => self.cluster.witness().bare(name, TOPIC)?,
         }
         Ok((started.elapsed(), answer))
     }

@@ -24,6 +24,7 @@ pub const ROWS: &[Row] = &[
 
 const DELETE_RECORDS: Job = Job {
     name: "Delete records",
+    bare: Some("delete-records"),
     arrange: |kafka, _| kafka.produce_each(TOPIC, 10),
     proof: Proof::State(|kafka, _| is_empty(kafka)),
     api: Call::Change(

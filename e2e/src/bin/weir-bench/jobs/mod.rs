@@ -28,7 +28,7 @@ pub struct Row {
     pub replicas: i16,
 }
 
-/// One piece of work, and the three ways to ask for it.
+/// One piece of work, and the ways to ask for it.
 ///
 /// In a command line, `FILE` names a file that holds [`Self::file`], `PARTITIONS` is the row's
 /// size, and `RUN` the run of [`Self::first`]. The line `WAIT` waits until the logs are empty, and
@@ -46,6 +46,8 @@ pub struct Job {
     /// Kafka's tools and their arguments.
     pub tools: &'static [&'static str],
     pub file: fn(&Row) -> String,
+    /// Its name for [`Witness::bare`], which shows how much of the time is the brokers'.
+    pub bare: Option<&'static str>,
 }
 
 /// What shows that a timing did the work.
@@ -80,6 +82,7 @@ impl Job {
         weir: "",
         tools: &[],
         file: |_| String::new(),
+        bare: None,
     };
 
     const fn on(&'static self, partitions: i32) -> Row {

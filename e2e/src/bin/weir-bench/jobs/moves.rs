@@ -83,6 +83,7 @@ const LIST_MOVES: Job = Job {
 /// Weir looks for them as usual.
 const CANCEL_ALL: Job = Job {
     name: "Cancel all moves",
+    bare: Some("cancel-all"),
     arrange: |kafka, row| match kafka.moves()?.is_empty() {
         true => kafka.start_moves(&all_to(row, &[STOPPED_BROKER])),
         false => Ok(()),
