@@ -1,26 +1,31 @@
 //! Reset offsets: choose where stopped groups resume, now or as soon as they have stopped.
 
+mod target;
+mod when_empty;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use self::target::clamped;
+pub use self::target::{OffsetRow, Target};
 use super::{
     Aftermath, Context, Draft, Operation, Successor, Wording,
     commits::{self, Standing, end_at},
 };
 use crate::{
     api::Problem,
-    facts::{Facts, Reading},
-    ids::{GroupId, Offset, PartitionId, Timestamp, TopicName, TopicPartition},
+    facts::Facts,
+    ids::{GroupId, Offset, TopicPartition},
     input::{
         Groups, Invalid, Selection, check_deadline, check_group_id, check_time, check_topic_name,
     },
-    kafka::{Commit, Log, Position},
+    kafka::Commit,
     note::Note,
     plan::{Item, Subject},
     run::Run,
     steps::SetCommit,
-    text::{count, duration},
+    text::count,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,36 +46,6 @@ pub enum Scope {
     /// Every partition on which the group has a commit.
     AllTopics,
     Topics(Vec<Selection>),
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Target {
-    Earliest,
-    Latest,
-    ShiftBy(i64),
-    Offset(Offset),
-    /// The first record stamped at or after this time.
-    Time(Timestamp),
-    /// The same, this many milliseconds ago.
-    Ago(u64),
-    /// Where the group is; on a partition with no commit, the end.
-    Current,
-    /// Where another group is.
-    Group(GroupId),
-    /// An offset for each partition. Those not listed stay.
-    Offsets(Vec<OffsetRow>),
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct OffsetRow {
-    /// May be left out when the request names one group.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub group: Option<GroupId>,
-    pub topic: TopicName,
-    pub partition: PartitionId,
-    pub offset: Offset,
 }
 
 type Listed<'a> = BTreeMap<&'a GroupId, BTreeMap<TopicPartition, Offset>>;
@@ -283,131 +258,4 @@ impl ResetOffsets {
         let metadata = from.map(|commit| commit.metadata.clone()).unwrap_or_default();
         Ok(end_at(step, Some(Commit::new(offset, metadata)), item))
     }
-
-    fn rule_note(&self, seconds: u64) -> Note {
-        let targets = match self.to.follows_final_state() {
-            true => {
-                "The offsets are worked out again from where things stand then; those shown are today's."
-            }
-            false => "The offsets shown are the ones that it will set.",
-        };
-        let message = format!(
-            "Confirm, then stop the consumers. Weir resets the moment that every group here is \
-             empty, and gives up after {}. {targets}",
-            duration(seconds)
-        );
-        Note::warning("when-empty", message)
-    }
-
-    /// The confirmed rule as plain offsets, once all its groups are empty.
-    fn final_request(&self, rule: &Run, facts: &Facts) -> Reading<Successor> {
-        let confirmed =
-            rule.plan.changes(&rule.accepted_risks).filter_map(|item| match &item.subject {
-                Subject::Commit { group, partition } => Some((group, partition, item)),
-                _ => None,
-            });
-        let confirmed: Vec<_> = confirmed.collect();
-        let groups: BTreeSet<GroupId> =
-            confirmed.iter().map(|(group, ..)| (*group).clone()).collect();
-        for group in groups.iter().map(|id| facts.group(id)).collect::<Vec<_>>() {
-            if group?.is_some_and(|group| !group.members.is_empty()) {
-                return Ok(Successor::NotYet);
-            }
-        }
-        let row = |(group, at, item): &(&GroupId, &TopicPartition, &Item)| -> Reading<_> {
-            let (commits, log) = (facts.commits.get(group), facts.log(at));
-            if facts.topic(&at.topic)?.is_none_or(|topic| topic.id != item.topic_id) {
-                return Ok(Err(format!("{} was deleted after the review", at.topic)));
-            }
-            let (commit, log) = (commits?.get(at).map(|commit| commit.offset), log?);
-            let offset = match self.to {
-                Target::Latest => Some(log.end),
-                Target::ShiftBy(shift) => {
-                    commit.map(|from| Offset(from.0.saturating_add(shift).max(0)))
-                }
-                Target::Current => commit.or(item.offsets().1),
-                _ => item.offsets().1,
-            };
-            let (group, topic, partition) =
-                (Some((*group).clone()), at.topic.clone(), at.partition);
-            let row = offset.map(|offset| OffsetRow { group, topic, partition, offset });
-            Ok(row.ok_or_else(|| format!("the commit on {at} has gone")))
-        };
-        let rows: Vec<_> = confirmed.iter().map(row).collect();
-        Ok(match rows.into_iter().collect::<Reading<Result<_, String>>>()? {
-            Err(reason) => Successor::Never(reason),
-            Ok(rows) => {
-                let (groups, to) = (Groups::Named(groups), Target::Offsets(rows));
-                Successor::Now(Box::new(
-                    Self { groups, scope: Scope::AllTopics, to, when_empty: None }.into(),
-                ))
-            }
-        })
-    }
-}
-
-impl Target {
-    fn follows_final_state(&self) -> bool {
-        matches!(self, Self::Latest | Self::ShiftBy(_) | Self::Current)
-    }
-
-    fn wanted(
-        &self,
-        facts: &Facts,
-        now: Timestamp,
-        at: &TopicPartition,
-        log: Log,
-        from: Option<&Commit>,
-        item: &mut Item,
-    ) -> Result<Offset, Note> {
-        let mut the_end = |code, message| {
-            item.notes.push(Note::warning(code, message));
-            log.end
-        };
-        // Looked up only after `log` was read, so the end skips no record written in between.
-        let mut at_time = |time| -> Reading<Offset> {
-            let message = "No record is that new, so the group goes to the end of the log.";
-            let mark = facts.mark(at, Position::Time(time))?;
-            Ok(mark.map_or_else(
-                || the_end("after-last-record", message),
-                |mark| log.clamp(mark.offset),
-            ))
-        };
-        let missing = |message: String| Note::refusal("no-commit", message);
-        Ok(match self {
-            Self::Earliest => log.start,
-            Self::Latest => log.end,
-            Self::Offset(offset) => *offset,
-            Self::Time(time) => at_time(*time)?,
-            Self::Ago(millis) => at_time(now.minus_millis(*millis))?,
-            Self::Current => {
-                the_end("no-commit", "There is no commit, so the group goes to the end of the log.")
-            }
-            Self::ShiftBy(shift) => {
-                let message = "There is no commit to shift from. Reset it to earliest or latest.";
-                Offset(from.ok_or_else(|| missing(message.into()))?.offset.0.saturating_add(*shift))
-            }
-            Self::Group(source) => {
-                let message =
-                    || format!("{source} has no commit here to copy. Leave the partition out.");
-                facts
-                    .commits
-                    .get(source)?
-                    .get(at)
-                    .ok_or_else(|| missing(message()).about(source))?
-                    .offset
-            }
-            Self::Offsets(_) => return Err(missing("No offset is given for it.".into())),
-        })
-    }
-}
-
-fn clamped(log: Log, wanted: Offset, item: &mut Item) -> Offset {
-    if log.clamp(wanted) != wanted {
-        let edge = if wanted < log.start { "start" } else { "end" };
-        let message =
-            format!("The offset asked for is outside the log, so it stops at the {edge}.");
-        item.notes.push(Note::warning("clamped", message));
-    }
-    log.clamp(wanted)
 }
