@@ -15,10 +15,14 @@ impl Engine {
     /// Plans from a live read, and stores the plan. Changes nothing in Kafka.
     pub async fn plan(&self, cluster: &Cluster, request: Request, author: Actor) -> Result<Plan> {
         let now = clock::now();
-        let context =
-            Context { cluster: cluster.name.clone(), now, policy: cluster.policy.clone() };
+        let context = || Context {
+            cluster: cluster.name.clone(),
+            now,
+            read_at: clock::now(),
+            policy: cluster.policy.clone(),
+        };
         let planned = self.observe(cluster, |facts| -> Result<_, Problem> {
-            let (cluster, draft) = (facts.cluster(), request.plan(facts, &context)?);
+            let (cluster, draft) = (facts.cluster(), request.plan(facts, &context())?);
             if draft.items.len() > MAX_ITEMS {
                 let limit = count(MAX_ITEMS, "item");
                 let message = format!("A plan holds at most {limit}. Split the request.");

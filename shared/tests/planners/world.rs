@@ -100,8 +100,12 @@ impl World {
     }
 
     pub fn plan(&self, request: &impl Operation) -> Draft {
-        let context =
-            Context { cluster: "test".into(), now: Timestamp(1000), policy: Policy::default() };
+        let context = Context {
+            cluster: "test".into(),
+            now: Timestamp(1000),
+            read_at: Timestamp(1000),
+            policy: Policy::default(),
+        };
         request.plan(&self.0, &context).expect("the request is valid")
     }
 
