@@ -47,6 +47,7 @@ const DELETE_BY_TIME: Job = Job {
         "kafka-get-offsets --topic bench --time 4000000000000",
         "kafka-delete-records --offset-json-file FILE",
     ],
+    bare: None,
     ..DELETE_RECORDS
 };
 
@@ -72,6 +73,7 @@ const PURGE: Job = Job {
         "WAIT",
         "kafka-configs --topic bench --alter --delete-config retention.ms",
     ],
+    bare: None,
     ..DELETE_RECORDS
 };
 
@@ -87,6 +89,7 @@ const RECREATE: Job = Job {
         "kafka-topics --topic bench --delete",
         "kafka-topics --topic bench --create --partitions PARTITIONS --replication-factor 1",
     ],
+    bare: None,
     ..DELETE_RECORDS
 };
 

@@ -76,6 +76,7 @@ const LIST_MOVES: Job = Job {
     api: Call::Read("/moves?live=true&limit=1000"),
     weir: "reassign-partitions --list",
     tools: &["kafka-reassign-partitions --list"],
+    bare: None,
     ..CANCEL_ALL
 };
 
@@ -102,6 +103,7 @@ const CANCEL: Job = Job {
     name: "Cancel chosen moves",
     api: Call::Change(|_| json!({ "cancel-moves": { "topics": [{ "topic": TOPIC }] } })),
     weir: "reassign-partitions --cancel --reassignment-json-file FILE --yes",
+    bare: None,
     ..CANCEL_ALL
 };
 
@@ -112,6 +114,7 @@ const UNDO_CANCEL: Job = Job {
     first: Some(&Job {
         api: Call::Change(|_| json!({ "cancel-all": { "preserve_throttles": true } })),
         weir: "reassign-partitions --cancel-all --preserve-throttles --yes",
+        bare: None,
         ..CANCEL_ALL
     }),
     api: Call::Undo,
