@@ -19,7 +19,17 @@ impl ConnectionSettings {
     /// Takes `host:port,host:port` and the text of a `client.properties`. Without the former, the
     /// file's `bootstrap.servers` is used.
     pub fn new(bootstrap: Option<&str>, properties: Option<&str>) -> Result<Self, Invalid> {
-        let properties = parse_properties(properties)?;
+        Self::with_overrides(bootstrap, properties, [])
+    }
+
+    /// Like [`Self::new`], with properties that replace the file's.
+    pub fn with_overrides(
+        bootstrap: Option<&str>,
+        properties: Option<&str>,
+        overrides: impl IntoIterator<Item = (String, String)>,
+    ) -> Result<Self, Invalid> {
+        let mut properties = parse_properties(properties)?;
+        properties.extend(overrides);
         if let Some(protocol) = properties.get("security.protocol") {
             check_protocol(protocol.trim())
                 .map_err(|cause| Invalid::new("security.protocol", cause))?;
