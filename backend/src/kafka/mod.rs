@@ -8,16 +8,14 @@ mod connection;
 mod failure;
 mod pool;
 mod read;
+mod records;
 mod round;
 mod routes;
 mod settings;
 mod wire;
 mod write;
 
-use std::{
-    collections::BTreeMap,
-    sync::{Mutex, MutexGuard, PoisonError},
-};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use kafka_protocol::messages::ApiKey;
 use weir_shared::{
@@ -56,9 +54,11 @@ impl Kafka {
         write::send(&Round::new(self, Purpose::Write), writes).await
     }
 
-    /// How many requests have been sent so far, by API name.
-    pub fn request_counts(&self) -> BTreeMap<String, u64> {
-        self.pool.request_counts().into_iter().map(|(key, count)| (api_name(key), count)).collect()
+    /// Whether the client for records, too, can connect and sign in. Creates and joins nothing.
+    pub async fn check_records(&self) -> Result<(), String> {
+        let settings = self.pool.settings().clone();
+        let check = tokio::task::spawn_blocking(move || records::check(&settings));
+        check.await.map_err(|error| error.to_string())?
     }
 }
 
@@ -66,7 +66,7 @@ fn api_name(key: i16) -> String {
     ApiKey::try_from(key).map_or_else(|()| format!("API {key}"), |api| format!("{api:?}"))
 }
 
-/// Everything behind these locks is a cache or a tally, which a panic elsewhere cannot spoil.
+/// Everything behind these locks is a cache, which a panic elsewhere cannot spoil.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

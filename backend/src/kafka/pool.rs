@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use kafka_protocol::{messages::ApiVersionsRequest, protocol::Request};
+use kafka_protocol::protocol::Request;
 use rustc_hash::FxHashMap;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
@@ -29,7 +29,6 @@ pub struct Pool(Arc<Inner>);
 struct Inner {
     settings: ConnectionSettings,
     brokers: Mutex<FxHashMap<Address, Connections>>,
-    request_counts: Mutex<FxHashMap<i16, u64>>,
 }
 
 struct Connections {
@@ -48,11 +47,7 @@ pub struct Lease {
 
 impl Pool {
     pub fn new(settings: ConnectionSettings) -> Self {
-        Self(Arc::new(Inner {
-            settings,
-            brokers: Mutex::default(),
-            request_counts: Mutex::default(),
-        }))
+        Self(Arc::new(Inner { settings, brokers: Mutex::default() }))
     }
 
     pub async fn lease(&self, address: &Address) -> Outcome<Lease> {
@@ -68,21 +63,15 @@ impl Pool {
 
     /// A new connection, outside the pool's bounds.
     pub async fn open(&self, address: &Address) -> Outcome<Connection> {
-        let connection = Connection::open(address.clone(), &self.0.settings).await?;
-        self.count::<ApiVersionsRequest>();
-        Ok(connection)
+        Connection::open(address.clone(), &self.0.settings).await
     }
 
     pub fn close_idle(&self, address: &Address) {
         self.with(address, |connections| connections.idle.clear());
     }
 
-    pub fn request_counts(&self) -> FxHashMap<i16, u64> {
-        lock(&self.0.request_counts).clone()
-    }
-
-    fn count<R: Request>(&self) {
-        *lock(&self.0.request_counts).entry(R::KEY).or_default() += 1;
+    pub fn settings(&self) -> &ConnectionSettings {
+        &self.0.settings
     }
 
     fn with<T>(&self, address: &Address, act: impl FnOnce(&mut Connections) -> T) -> T {
@@ -107,7 +96,6 @@ impl Lease {
     }
 
     pub async fn send<R: Request>(mut self, request: &R, version: i16) -> Outcome<R::Response> {
-        self.pool.count::<R>();
         let response = self.connection.send(request, version).await?;
         self.give_back();
         Ok(response)
