@@ -1,10 +1,10 @@
 //! The audit trail. An entry is written in the same transaction as what it records.
 
 use anyhow::Result;
-use sqlx::SqliteConnection;
+use sqlx::AnyConnection;
 use weir_shared::{ids::Actor, plan::Plan};
 
-use super::{Store, new_id};
+use super::{Store, new_id, text};
 use crate::clock;
 
 #[derive(Clone, Copy, Debug, strum::IntoStaticStr)]
@@ -34,7 +34,7 @@ impl Store {
 }
 
 pub(super) async fn record(
-    connection: &mut SqliteConnection,
+    connection: &mut AnyConnection,
     actor: &Actor,
     event: AuditEvent,
     plan: &Plan,
@@ -47,11 +47,11 @@ pub(super) async fn record(
     )
     .bind(new_id())
     .bind(clock::now().0)
-    .bind(&**actor)
+    .bind(text(actor))
     .bind(event)
     .bind(&*plan.cluster_id)
     .bind(&*plan.id)
-    .bind(detail)
+    .bind(text(detail))
     .execute(connection)
     .await?;
     tracing::info!(target: "audit", actor = &**actor, event, plan = %plan.id, title = plan.title, detail);

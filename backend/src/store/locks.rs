@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use sqlx::SqliteConnection;
+use sqlx::AnyConnection;
 use weir_shared::{
     ids::{ClusterId, RunId},
     run::Run,
@@ -36,7 +36,7 @@ impl Store {
 
 /// To take locks, call it inside the transaction that has written the cluster's row.
 pub(super) async fn holder(
-    connection: &mut SqliteConnection,
+    connection: &mut AnyConnection,
     cluster: &ClusterId,
     wanted: &[Lock],
 ) -> Result<Option<Conflict>> {
@@ -60,7 +60,7 @@ pub(super) async fn holder(
 
 /// Ends the watch on earlier runs whose groups `run` changes, lest it be taken for an intruder.
 pub(super) async fn end_watches(
-    connection: &mut SqliteConnection,
+    connection: &mut AnyConnection,
     run: &Run,
     wanted: &[Lock],
 ) -> Result<()> {
@@ -80,7 +80,7 @@ pub(super) async fn end_watches(
     Ok(())
 }
 
-async fn end_watch(connection: &mut SqliteConnection, run: &str) -> Result<()> {
+async fn end_watch(connection: &mut AnyConnection, run: &str) -> Result<()> {
     sqlx::query("UPDATE runs SET watched_until = NULL WHERE id = $1")
         .bind(run)
         .execute(connection)

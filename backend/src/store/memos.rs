@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use itertools::Itertools;
-use sqlx::{QueryBuilder, SqliteConnection};
+use sqlx::{AnyConnection, AssertSqlSafe};
 use weir_shared::{
     ids::{ClusterId, Timestamp, TopicPartition},
     memory::{Memo, Memory, Origin},
@@ -64,7 +64,7 @@ impl Store {
 
 /// Of several memos with one key, the last counts.
 pub(super) async fn write(
-    connection: &mut SqliteConnection,
+    connection: &mut AnyConnection,
     cluster: &ClusterId,
     memos: &[Memo],
 ) -> Result<()> {
@@ -73,16 +73,17 @@ pub(super) async fn write(
         .map(|memo| serde_json::to_string(memo).map(|json| (memo.key(), json)))
         .try_collect()?;
     for rows in rows.chunks(ROWS_A_STATEMENT) {
-        let mut insert =
-            QueryBuilder::new("INSERT INTO memos (cluster_id, name, written_at, document) ");
-        insert.push_values(rows, |mut row, (name, document)| {
-            row.push_bind(&**cluster).push_bind(name).push_bind(clock::now().0).push_bind(document);
-        });
-        insert.push(
-            " ON CONFLICT (cluster_id, name)
-              DO UPDATE SET written_at = excluded.written_at, document = excluded.document",
+        let values =
+            (0..rows.len()).map(|row| format!("($1, $2, ${}, ${})", 2 * row + 3, 2 * row + 4));
+        let insert = format!(
+            "INSERT INTO memos (cluster_id, written_at, name, document) VALUES {}
+             ON CONFLICT (cluster_id, name)
+             DO UPDATE SET written_at = excluded.written_at, document = excluded.document",
+            values.format(", ")
         );
-        insert.build().execute(&mut *connection).await?;
+        let insert = sqlx::query(AssertSqlSafe(insert)).bind(&**cluster).bind(clock::now().0);
+        let insert = rows.iter().fold(insert, |insert, (name, json)| insert.bind(name).bind(json));
+        insert.execute(&mut *connection).await?;
     }
     Ok(())
 }

@@ -8,12 +8,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{new_id, private_dir, private_file};
+use super::{
+    new_id,
+    open::{private_dir, private_file},
+};
 
 pub struct Owner {
     pub id: String,
-    dir: PathBuf,
-    _lock: File,
+    files: Option<(PathBuf, File)>,
 }
 
 impl Owner {
@@ -30,14 +32,20 @@ impl Owner {
         let id = new_id();
         let lock = private_file(&dir.join(&id))?;
         lock.lock()?;
-        Ok(Self { id, dir: dir.into(), _lock: lock })
+        Ok(Self { id, files: Some((dir.into(), lock)) })
+    }
+
+    /// An owner that takes no other for dead.
+    pub fn alone() -> Self {
+        Self { id: new_id(), files: None }
     }
 
     /// Those of `owners` whose process has ended.
     pub fn dead<'a>(&self, owners: impl Iterator<Item = &'a str>) -> io::Result<HashSet<&'a str>> {
         let mut dead = HashSet::new();
+        let Some((dir, _)) = &self.files else { return Ok(dead) };
         for owner in owners {
-            if !is_held(&self.dir.join(owner))? {
+            if !is_held(&dir.join(owner))? {
                 dead.insert(owner);
             }
         }

@@ -7,7 +7,7 @@ use weir_shared::{
     steps::Step,
 };
 
-use super::{AuditEvent, Store, audit};
+use super::{AuditEvent, Store, audit, text};
 
 impl Store {
     pub async fn add_plan(&self, plan: &Plan, steps: &[Step]) -> Result<()> {
@@ -30,13 +30,13 @@ impl Store {
     }
 
     pub async fn plan(&self, id: &PlanId) -> Result<Option<Plan>> {
-        let query = sqlx::query_scalar("SELECT document FROM plans WHERE id = $1").bind(&**id);
+        let query = sqlx::query_scalar("SELECT document FROM plans WHERE id = $1").bind(text(id));
         let document: Option<String> = query.fetch_optional(&self.pool).await?;
         Ok(document.map(|document| serde_json::from_str(&document)).transpose()?)
     }
 
     pub async fn steps(&self, id: &PlanId) -> Result<Vec<Step>> {
-        let query = sqlx::query_scalar("SELECT steps FROM plans WHERE id = $1").bind(&**id);
+        let query = sqlx::query_scalar("SELECT steps FROM plans WHERE id = $1").bind(text(id));
         let steps: String = query.fetch_one(&self.pool).await?;
         Ok(serde_json::from_str(&steps)?)
     }

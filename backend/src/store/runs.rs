@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
-use sqlx::SqliteConnection;
+use sqlx::AnyConnection;
 use weir_shared::{
     ids::{Actor, PlanId, RunId},
     kafka::Write,
@@ -15,7 +15,7 @@ use weir_shared::{
     steps::Lock,
 };
 
-use super::{AuditEvent, Conflict, Store, audit, locks, memos};
+use super::{AuditEvent, Conflict, Store, audit, locks, memos, text};
 use crate::clock;
 
 /// A run with all that it takes to resume it.
@@ -104,8 +104,8 @@ impl Store {
         .bind(&*run.plan.cluster_id)
         .bind(bootstrap)
         .bind(&self.owner.id)
-        .bind(&*run.actor)
-        .bind(&run.plan.title)
+        .bind(text(&run.actor))
+        .bind(text(&run.plan.title))
         .bind(run.started_at.0)
         .bind(stored.listing()?)
         .bind(stored.document()?)
@@ -170,7 +170,7 @@ impl Store {
 
     async fn update(
         &self,
-        connection: &mut SqliteConnection,
+        connection: &mut AnyConnection,
         stored: &StoredRun,
         memos: &[Memo],
     ) -> Result<()> {
@@ -198,7 +198,7 @@ impl Store {
     pub async fn run(&self, id: &RunId) -> Result<Option<StoredRun>> {
         let query = "SELECT listing, document, finished_at FROM runs WHERE id = $1";
         let found: Option<(String, String, Option<i64>)> =
-            sqlx::query_as(query).bind(&**id).fetch_optional(&self.pool).await?;
+            sqlx::query_as(query).bind(text(id)).fetch_optional(&self.pool).await?;
         let Some((listing, document, finished_at)) = found else { return Ok(None) };
         let row: RunRow = serde_json::from_str(&listing)?;
         let document: Document = serde_json::from_str(&document)?;
@@ -229,7 +229,7 @@ impl Store {
         let mut tx = self.durable().await?;
         let abort = "UPDATE runs SET aborted_by = $1
                      WHERE id = $2 AND aborted_by IS NULL AND finished_at IS NULL";
-        let updated = sqlx::query(abort).bind(&**actor).bind(&*run.id).execute(&mut *tx).await?;
+        let updated = sqlx::query(abort).bind(text(actor)).bind(&*run.id).execute(&mut *tx).await?;
         if updated.rows_affected() == 1 {
             audit::record(&mut tx, actor, AuditEvent::Aborted, &run.plan, "").await?;
         }
@@ -237,13 +237,13 @@ impl Store {
     }
 
     pub async fn aborted_by(&self, id: &RunId) -> Result<Option<String>> {
-        let query = sqlx::query_scalar("SELECT aborted_by FROM runs WHERE id = $1").bind(&**id);
+        let query = sqlx::query_scalar("SELECT aborted_by FROM runs WHERE id = $1").bind(text(id));
         Ok(query.fetch_one(&self.pool).await?)
     }
 }
 
-async fn run_of_plan(connection: &mut SqliteConnection, plan: &PlanId) -> Result<Option<RunId>> {
-    let query = sqlx::query_scalar("SELECT id FROM runs WHERE plan_id = $1").bind(&**plan);
+async fn run_of_plan(connection: &mut AnyConnection, plan: &PlanId) -> Result<Option<RunId>> {
+    let query = sqlx::query_scalar("SELECT id FROM runs WHERE plan_id = $1").bind(text(plan));
     let id: Option<String> = query.fetch_optional(connection).await?;
     Ok(id.map(RunId::from))
 }
