@@ -12,6 +12,7 @@ use crate::jars::{self, Jars, KAFKA_VERSION, LIGHT_JVM};
 use crate::port::Port;
 use crate::properties;
 use crate::sandbox::{Process, Sandbox};
+use crate::secured::Listener;
 use crate::witness::Witness;
 
 /// Brokers numbered from 1, each with two log directories, and a controller in a process of its
@@ -29,6 +30,7 @@ pub struct ClusterBuilder {
     version: String,
     brokers: i32,
     racks: Vec<String>,
+    listeners: &'static [Listener],
     properties: String,
     jvm_flags: Vec<String>,
 }
@@ -40,6 +42,7 @@ impl Cluster {
             version: KAFKA_VERSION.to_owned(),
             brokers: 3,
             racks: Vec::new(),
+            listeners: &[],
             properties: String::new(),
             jvm_flags: LIGHT_JVM.iter().map(ToString::to_string).collect(),
         }
@@ -53,6 +56,13 @@ impl Cluster {
     /// Every broker's address, comma-separated.
     pub fn bootstrap(&self) -> String {
         bootstrap(&self.brokers)
+    }
+
+    /// Every broker's address on one of the [`ClusterBuilder::listeners`], comma-separated.
+    pub(crate) fn bootstrap_on(&self, listener: Listener) -> String {
+        let all = self.brokers.iter().flat_map(|broker| &broker.listeners);
+        let ports = all.filter(|(candidate, _)| *candidate == listener);
+        ports.map(|(_, port)| listener.address(port)).collect::<Vec<_>>().join(",")
     }
 
     pub fn broker_address(&self, id: i32) -> Result<String> {
@@ -165,6 +175,12 @@ impl ClusterBuilder {
         self
     }
 
+    /// Listeners beside the plain one, and the settings that they need.
+    pub(crate) fn listeners(mut self, listeners: &'static [Listener], settings: &str) -> Self {
+        self.properties += settings;
+        Self { listeners, ..self }
+    }
+
     /// Lets topics set `remote.storage.enable`. For one broker, in whose memory the remote tier is.
     pub fn tiered_storage(mut self) -> Result<Self> {
         self.properties += &properties::tiered_storage(&jars::fixtures()?.0);
@@ -232,12 +248,14 @@ impl ClusterBuilder {
             let identity = format!("version=1\ncluster.id={cluster_id}\nnode.id={id}\n");
             fs::write(dir.join("meta.properties"), identity)?;
         }
-        let mut own = properties::broker(id, &port, &log_dirs);
+        let listeners = self.listeners.iter().map(|&listener| Ok((listener, Port::free()?)));
+        let listeners = listeners.collect::<Result<Vec<_>>>()?;
+        let mut own = properties::broker(id, &port, &listeners, &log_dirs);
         if let Some(rack) = self.racks.iter().cycle().nth(usize::try_from(id - 1)?) {
             own += &format!("broker.rack={rack}\n");
         }
         fs::write(host.config(&name), [common, &own, &self.properties].concat())?;
-        Node::start(host, name, port)
+        Ok(Node { listeners, ..Node::start(host, name, port)? })
     }
 }
 
@@ -266,11 +284,12 @@ struct Node {
     name: String,
     process: Mutex<Process>,
     port: Port,
+    listeners: Vec<(Listener, Port)>,
 }
 
 impl Node {
     fn start(host: &Host, name: String, port: Port) -> Result<Self> {
-        Ok(Self { process: Mutex::new(host.spawn(&name)?), name, port })
+        Ok(Self { process: Mutex::new(host.spawn(&name)?), name, port, listeners: Vec::new() })
     }
 
     fn restart(&self, host: &Host) -> Result<()> {
@@ -280,7 +299,8 @@ impl Node {
     }
 
     fn await_ready(&self) -> Result<()> {
-        self.process().await_ready(|| self.port.is_listening())
+        let ports = || self.listeners.iter().map(|(_, port)| port).chain([&self.port]);
+        self.process().await_ready(|| ports().all(Port::is_listening))
     }
 
     fn process(&self) -> MutexGuard<'_, Process> {

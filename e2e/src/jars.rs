@@ -32,6 +32,7 @@ const TOOL_JVM: &[&str] = &[
 
 /// Each script, and its class under `org.apache.kafka.tools`.
 const TOOLS: &[(&str, &str)] = &[
+    ("kafka-acls", "AclCommand"),
     ("kafka-configs", "ConfigCommand"),
     ("kafka-console-consumer", "consumer.ConsoleConsumer"),
     ("kafka-consumer-groups", "consumer.group.ConsumerGroupCommand"),
@@ -99,7 +100,7 @@ impl Jars {
 
 /// The command that runs the witness.
 pub fn witness() -> Result<Command> {
-    let (classes, jars) = compiled("witness", &[])?;
+    let (classes, jars) = compiled("witness", &["jose4j"])?;
     Ok(java(LIGHT_JVM, &format!("{}:{jars}", classes.display()), "Witness"))
 }
 

@@ -24,6 +24,7 @@ mod port;
 mod properties;
 mod recipes;
 mod sandbox;
+pub mod secured;
 mod wait;
 pub mod witness;
 

@@ -28,6 +28,10 @@ impl Port {
         Some(Self { number, _claim: claim })
     }
 
+    pub fn number(&self) -> u16 {
+        self.number
+    }
+
     pub fn is_listening(&self) -> bool {
         TcpStream::connect((Ipv4Addr::LOCALHOST, self.number)).is_ok()
     }

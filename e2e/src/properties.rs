@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::port::Port;
+use crate::secured::Listener;
 
 pub const CONTROLLER_ID: i32 = 100;
 
@@ -59,11 +60,24 @@ log.dirs={}
     )
 }
 
-pub fn broker(id: i32, port: &Port, [first, second]: &[PathBuf; 2]) -> String {
+/// `more` are the listeners beside the plain one, which brokers and the witness use.
+pub fn broker(
+    id: i32,
+    port: &Port,
+    more: &[(Listener, Port)],
+    [first, second]: &[PathBuf; 2],
+) -> String {
+    let each = |text: fn(&(Listener, Port)) -> String| more.iter().map(text).collect::<String>();
+    let bound = each(|(listener, port)| format!(",{}://{port}", listener.name()));
+    let advertised =
+        each(|(listener, port)| format!(",{}://{}", listener.name(), listener.address(port)));
+    let protocols = each(|(listener, _)| format!(",{}:{}", listener.name(), listener.protocol()));
     format!(
         "process.roles=broker
 node.id={id}
-listeners=PLAINTEXT://{port}
+listeners=PLAINTEXT://{port}{bound}
+advertised.listeners=PLAINTEXT://{port}{advertised}
+listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT{protocols}
 log.dirs={},{}
 ",
         first.display(),

@@ -80,6 +80,12 @@ public final class Witness {
         api.write("log-dirs/stall", LogDirs.Stall.class, logDirs::stall);
         api.read("log-dirs/replicas", Topics.Name.class, name -> logDirs.replicas(name.topic()));
 
+        var security = new Security(kafka);
+        api.write("acls/set", Security.Acls.class, security::setAcls);
+        api.write("users/set-scram", Security.Users.class, security::setScram);
+        api.write("stores/write", Security.Store.class, Security::writeStore);
+        api.read("clients/try", Security.Settings.class, Security::clusterId);
+
         var bare = new Bare(kafka, offsets);
         api.write("bare/delete-records", Topics.Name.class, bare::deleteRecords);
         api.write("bare/reset-offsets", Topics.Name.class, bare::resetOffsets);

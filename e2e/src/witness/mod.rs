@@ -6,6 +6,7 @@ mod configs;
 mod groups;
 mod moves;
 mod records;
+mod security;
 mod topics;
 
 use anyhow::{Context, Result};
@@ -18,6 +19,7 @@ pub use self::configs::{Config, Resource};
 pub use self::groups::{Commit, Consumer, Group, GroupListing, Member};
 pub use self::moves::{Move, MoveInFlight, Replica};
 pub use self::records::{Record, Transaction};
+pub use self::security::Acl;
 pub use self::topics::{NewTopic, Partition, Topic};
 use crate::http::{self, Reply};
 use crate::jars;

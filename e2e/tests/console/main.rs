@@ -3,6 +3,7 @@
 //! Requests and replies are plain JSON, not Weir's own types, so a change to the wire format fails
 //! here as it would for a script. What happened in Kafka is always read back by the witness.
 
+mod acls;
 mod cancel_all;
 mod command_line;
 mod delete_by_time;

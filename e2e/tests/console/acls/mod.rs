@@ -1,0 +1,3 @@
+//! A cluster with Kafka's ACLs on.
+
+mod listeners;
