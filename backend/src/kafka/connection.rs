@@ -1,8 +1,8 @@
 //! One connection to one broker, which carries one request at a time.
 
-use std::{io, ops::RangeInclusive};
+use std::{io, ops::RangeInclusive, time::Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Error, Result, ensure};
 use bytes::{BufMut, Bytes, BytesMut};
 use futures::FutureExt;
 use kafka_protocol::{
@@ -18,12 +18,13 @@ use tokio::{
 };
 
 use super::{
-    ConnectionSettings, api_name,
+    api_name,
     failure::{Failure, Outcome, Stage},
+    security::Security,
     settings::Address,
 };
 
-const CLIENT_ID: &str = "weir";
+pub const CLIENT_ID: &str = "weir";
 const MAX_REPLY_BYTES: u32 = 256 << 20;
 /// Small, so that the first bytes of HTTP, SSH or TLS are not taken for a length and waited for.
 const MAX_GREETING_BYTES: u32 = 64 << 10;
@@ -32,34 +33,57 @@ trait Stream: AsyncRead + AsyncWrite + Send + Sync + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Sync + Unpin> Stream for T {}
 
 pub struct Connection {
-    address: Address,
+    pub address: Address,
     stream: BufReader<Box<dyn Stream>>,
     versions: FxHashMap<i16, RangeInclusive<i16>>,
     correlation_id: i32,
+    /// Of the certificates with which it was opened.
+    generation: u64,
+    /// When its SASL session is near its end.
+    renew_at: Option<Instant>,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("it is a TLS alert")]
+struct TlsAlert;
+
 impl Connection {
-    /// Connects and learns the broker's API versions. The caller sets the time limit.
-    pub async fn open(address: Address, settings: &ConnectionSettings) -> Outcome<Self> {
-        let unreached = |what: &str| Failure::new(Stage::Unreached, format!("{address} {what}"));
-        let stream = dial(&address, settings).await.map_err(|error| match error.kind() {
-            io::ErrorKind::ConnectionRefused => unreached("refused the connection"),
-            _ => unreached(&format!("cannot be reached: {error}")),
-        })?;
+    /// Connects and learns the broker's API versions. The caller sets the time limit, and signs in.
+    pub async fn open(address: Address, security: &Security) -> Outcome<Self> {
+        let stream = dial(&address).await?;
+        let (stream, generation): (Box<dyn Stream>, _) = match &security.tls {
+            None => (Box::new(stream), 0),
+            Some(tls) => {
+                let (stream, generation) = tls.wrap(stream, &address, security.protocol).await?;
+                (Box::new(stream), generation)
+            }
+        };
         let mut connection = Self {
             address: address.clone(),
             stream: BufReader::new(stream),
             versions: FxHashMap::default(),
             correlation_id: 0,
+            generation,
+            renew_at: None,
         };
-        connection.greet().await.map_err(|error| {
-            unreached(if error.is::<io::Error>() {
-                "closed the connection at once; it may be stopping, need TLS, or not be Kafka"
-            } else {
-                "does not answer as Kafka does; it may need TLS, or be another service"
-            })
-        })?;
+        connection.greet().await.map_err(|error| explain_greeting(&address, security, &error))?;
         Ok(connection)
+    }
+
+    pub async fn sign_in(&mut self, security: &Security) -> Outcome<()> {
+        if let Some(sasl) = &security.sasl {
+            self.renew_at = sasl.sign_in(self, security.protocol).await?;
+        }
+        Ok(())
+    }
+
+    /// Readies an idle connection for a request, by signing in again if that is due. One that
+    /// predates the certificates is of no more use, so that a rotation takes effect at once.
+    pub async fn refresh(&mut self, security: &Security) -> bool {
+        if security.tls.as_ref().is_some_and(|tls| tls.current().generation != self.generation) {
+            return false;
+        }
+        self.renew_at.is_none_or(|due| Instant::now() < due) || self.sign_in(security).await.is_ok()
     }
 
     /// The highest version of `R` that both sides know.
@@ -135,6 +159,7 @@ impl Connection {
         self.stream.write_all(frame).await?;
         self.stream.flush().await?;
         let length = self.stream.read_u32().await?;
+        ensure!(length >> 16 != 0x1503, TlsAlert);
         ensure!(length <= max_bytes, "it has {length} bytes, and the limit is {max_bytes}");
         let mut reply = vec![0; length as usize];
         self.stream.read_exact(&mut reply).await?;
@@ -145,9 +170,33 @@ impl Connection {
     }
 }
 
-/// The one place that makes a stream. TLS wraps it here, and SASL follows the greeting in `open`.
-async fn dial(address: &str, _: &ConnectionSettings) -> io::Result<Box<dyn Stream>> {
-    let stream = TcpStream::connect(address).await?;
-    stream.set_nodelay(true)?;
-    Ok(Box::new(stream))
+pub async fn dial(address: &str) -> Outcome<TcpStream> {
+    let stream = TcpStream::connect(address).await;
+    stream.and_then(|stream| stream.set_nodelay(true).map(|()| stream)).map_err(|error| {
+        let text = match error.kind() {
+            io::ErrorKind::ConnectionRefused => format!("{address} refused the connection"),
+            _ => format!("{address} cannot be reached: {error}"),
+        };
+        Failure::new(Stage::Unreached, text)
+    })
+}
+
+fn explain_greeting(address: &str, security: &Security, error: &Error) -> Failure {
+    if error.is::<TlsAlert>() {
+        let secure = security.protocol.with_tls(true).name();
+        let text = format!("{address} expects TLS; set security.protocol={secure}");
+        return Failure::new(Stage::Denied, text);
+    }
+    let what = match (&security.tls, error.is::<io::Error>()) {
+        // In TLS 1.3, a client hears only now what the broker thinks of its certificate.
+        (Some(tls), true) => {
+            return tls.explain_rejection(address, !error.to_string().contains("alert"));
+        }
+        (Some(_), false) => "does not answer as Kafka does; it may be another service",
+        (None, true) => {
+            "closed the connection at once; it may be stopping, need TLS, or not be Kafka"
+        }
+        (None, false) => "does not answer as Kafka does; it may need TLS, or be another service",
+    };
+    Failure::new(Stage::Unreached, format!("{address} {what}"))
 }

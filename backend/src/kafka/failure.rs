@@ -24,6 +24,8 @@ pub enum Stage {
     Unsent,
     /// Not sent, for want of a connection.
     Unreached,
+    /// Not sent, since TLS or signing in failed in a way that trying again will not mend.
+    Denied,
     /// Sent, and then the connection broke or the broker fell silent.
     Lost,
     /// Sent to a broker that is alive, yet gave no result in time.
@@ -53,6 +55,11 @@ impl Failure {
         Self { stage: Stage::Unsent, ..self }
     }
 
+    /// The same cause, for a connection that it kept from being made.
+    pub fn unreached(self) -> Self {
+        Self { stage: Stage::Unreached, ..self }
+    }
+
     pub fn is(&self, error: ResponseError) -> bool {
         self.error == Some(error)
     }
@@ -69,7 +76,7 @@ impl Failure {
     pub fn leaves_doubt(&self) -> bool {
         use ResponseError::*;
         match self.stage {
-            Stage::Unsent | Stage::Unreached => false,
+            Stage::Unsent | Stage::Unreached | Stage::Denied => false,
             Stage::Lost | Stage::Unanswered => true,
             Stage::Answered => matches!(
                 self.error,

@@ -2,33 +2,38 @@
 //!
 //! `read` and `write` hold one [`call::Call`] for each Kafka API. A [`round::Round`] carries them:
 //! `call` splits and retries, `routes` knows who leads what, and `pool` lends connections.
+//! `security` holds TLS and SASL, for these connections and for librdkafka's in `records`.
 
 mod call;
 mod connection;
 mod failure;
 mod pool;
+mod properties;
 mod read;
 mod records;
 mod round;
 mod routes;
+mod security;
 mod settings;
 mod wire;
 mod write;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use futures::future::join_all;
 use kafka_protocol::messages::ApiKey;
+use tokio::time::timeout;
 use weir_shared::{
     facts::Facts,
     kafka::{Reply, Write},
 };
 
-pub use self::settings::ConnectionSettings;
 use self::{
     pool::Pool,
     round::{Purpose, Round},
     routes::Routes,
 };
+pub use self::{security::Expiry, settings::ConnectionSettings};
 
 /// An admin client for one cluster, of Kafka 2.8 or later.
 pub struct Kafka {
@@ -59,6 +64,22 @@ impl Kafka {
         let settings = self.pool.settings().clone();
         let check = tokio::task::spawn_blocking(move || records::check(&settings));
         check.await.map_err(|error| error.to_string())?
+    }
+
+    /// The certificate that expires first: Weir's own, a known broker's, or a CA's behind them.
+    pub async fn soonest_expiry(&self) -> Option<Expiry> {
+        let security = &self.pool.settings().security;
+        let tls = security.tls.as_ref()?;
+        let addresses = lock(&self.routes).addresses();
+        let visits = addresses.iter().map(|address| {
+            timeout(round::ROLL_CALL_LIMIT, async move {
+                let stream = connection::dial(address).await.ok()?;
+                let (stream, _) = tls.wrap(stream, address, security.protocol).await.ok()?;
+                Some(tls.expiries(stream.ssl()))
+            })
+        });
+        let found = join_all(visits).await.into_iter().flat_map(|visit| visit.ok().flatten());
+        found.flatten().min_by_key(|expiry| expiry.at)
     }
 }
 

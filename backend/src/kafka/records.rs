@@ -1,45 +1,152 @@
 //! The client for records, which is librdkafka, on the admin client's settings.
 
 use std::{
-    sync::Mutex,
+    error::Error,
+    sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
 
 use rdkafka::{
     ClientConfig, ClientContext,
+    client::OAuthToken,
+    config::FromClientConfigAndContext,
     consumer::{BaseConsumer, Consumer, ConsumerContext},
-    error::KafkaError,
+    error::{KafkaError, RDKafkaErrorCode},
+};
+use secrecy::ExposeSecret;
+use tokio::runtime::Handle;
+
+use super::{
+    ConnectionSettings,
+    connection::CLIENT_ID,
+    lock,
+    round::TIME_LIMIT,
+    security::{Certificates, Credentials, Sasl, Security, Tls},
 };
 
-use super::{ConnectionSettings, lock, round::TIME_LIMIT};
+/// Makes a client with the certificates as they are now, and with `more` settings. Make, poll and
+/// drop it on a blocking thread of the runtime. It gets its tokens only while it is polled.
+pub fn client<T: FromClientConfigAndContext<Context>>(
+    settings: &ConnectionSettings,
+    more: &[(&str, &str)],
+) -> Result<T, String> {
+    let security = &settings.security;
+    let mut config = ClientConfig::new();
+    config
+        .set("bootstrap.servers", settings.bootstrap())
+        .set("security.protocol", security.protocol.name())
+        .set("client.id", CLIENT_ID)
+        .set("allow.auto.create.topics", "false")
+        .set("enable.metrics.push", "false");
+    if let Some(tls) = &security.tls {
+        set_tls(&mut config, tls).map_err(|error| error.to_string())?;
+    }
+    if let Some(sasl) = &security.sasl {
+        set_sasl(&mut config, sasl)?;
+    }
+    config.extend(more.iter().map(|&(key, value)| (key.into(), value.into())));
+    let context = Context {
+        security: security.clone(),
+        runtime: Handle::current(),
+        trouble: Mutex::default(),
+    };
+    config.create_with_context(context).map_err(|error| match error {
+        // Its own words would include the value.
+        KafkaError::ClientConfig(_, _, key, _) => format!("librdkafka refuses the setting {key}"),
+        error => error.to_string(),
+    })
+}
 
 /// Connects and fetches metadata. It names no topic and no group, so it creates and joins nothing.
 pub fn check(settings: &ConnectionSettings) -> Result<(), String> {
-    let consumer: BaseConsumer<Context> = ClientConfig::new()
-        .set("bootstrap.servers", settings.bootstrap())
-        .create_with_context(Context::default())
-        .map_err(|error| error.to_string())?;
-    let began = Instant::now();
-    while let Err(error) = consumer.fetch_metadata(None, Duration::from_secs(1)) {
-        while consumer.poll(Duration::ZERO).is_some() {}
-        if let Some(reason) = lock(&consumer.context().reason).take() {
-            return Err(reason);
+    let consumer: BaseConsumer<Context> = client(settings, &[])?;
+    let (began, mut patience) = (Instant::now(), Duration::from_millis(250));
+    loop {
+        // Errors and the need for a token arrive only by polling, which a fetch does not do.
+        while consumer.poll(Duration::from_millis(10)).is_some() {}
+        let trouble = lock(&consumer.context().trouble).clone();
+        if trouble.is_final || began.elapsed() > TIME_LIMIT {
+            return Err(trouble.reason.unwrap_or_else(|| "no broker answers".into()));
         }
-        if began.elapsed() > TIME_LIMIT {
-            return Err(error.to_string());
+        if consumer.fetch_metadata(None, patience).is_ok() {
+            return Ok(());
         }
+        patience *= 2;
+    }
+}
+
+fn set_tls(config: &mut ClientConfig, tls: &Tls) -> anyhow::Result<()> {
+    let loaded = tls.current();
+    let Certificates { trusted, identity } = &loaded.certificates;
+    let host_check = if tls.checks_host { "https" } else { "none" };
+    config
+        .set("enable.ssl.certificate.verification", tls.verifies.to_string())
+        .set("ssl.endpoint.identification.algorithm", host_check)
+        .extend(tls.ciphers.for_librdkafka().map(|(key, value)| (key.into(), value.into())));
+    if !trusted.is_empty() {
+        config.set("ssl.ca.pem", String::from_utf8(Certificates::pem(trusted)?)?);
+    }
+    if let Some(identity) = identity {
+        config
+            .set("ssl.certificate.pem", String::from_utf8(Certificates::pem(identity.chain())?)?)
+            .set("ssl.key.pem", String::from_utf8(identity.key.private_key_to_pem_pkcs8()?)?);
     }
     Ok(())
 }
 
-#[derive(Default)]
-struct Context {
-    reason: Mutex<Option<String>>,
+fn set_sasl(config: &mut ClientConfig, sasl: &Sasl) -> Result<(), String> {
+    config.set("sasl.mechanism", sasl.mechanism);
+    match &sasl.credentials {
+        Credentials::Password { user, password } => {
+            config.set("sasl.username", user).set("sasl.password", password.expose_secret());
+        }
+        // Without them, a broker might take the token for someone else's.
+        Credentials::Bearer { extensions, .. } if !extensions.is_empty() => {
+            return Err("OAUTHBEARER extensions are not supported for reading records".into());
+        }
+        Credentials::Bearer { .. } => {}
+    }
+    Ok(())
+}
+
+pub struct Context {
+    security: Arc<Security>,
+    runtime: Handle,
+    trouble: Mutex<Trouble>,
+}
+
+#[derive(Clone, Default)]
+struct Trouble {
+    reason: Option<String>,
+    /// Whether waiting longer is of no use.
+    is_final: bool,
 }
 
 impl ClientContext for Context {
-    fn error(&self, _: KafkaError, reason: &str) {
-        lock(&self.reason).get_or_insert_with(|| reason.into());
+    const ENABLE_REFRESH_OAUTH_TOKEN: bool = true;
+
+    fn generate_oauth_token(&self, _: Option<&str>) -> Result<OAuthToken, Box<dyn Error>> {
+        let credentials = self.security.sasl.as_ref().map(|sasl| &sasl.credentials);
+        let Some(Credentials::Bearer { tokens, .. }) = credentials else {
+            return Err("the settings name no issuer of tokens".into());
+        };
+        let token = self.runtime.block_on(tokens.get())?;
+        Ok(OAuthToken {
+            token: token.value.expose_secret().into(),
+            // Only for librdkafka's own log. The broker takes the name from the token.
+            principal_name: CLIENT_ID.into(),
+            lifetime_ms: token.expires_at.as_millisecond(),
+        })
+    }
+
+    fn error(&self, error: KafkaError, reason: &str) {
+        use RDKafkaErrorCode::{AllBrokersDown, Authentication, SSL};
+        let code = error.rdkafka_error_code();
+        let mut trouble = lock(&self.trouble);
+        if !trouble.is_final && (code != Some(AllBrokersDown) || trouble.reason.is_none()) {
+            trouble.reason = Some(reason.into());
+        }
+        trouble.is_final |= matches!(code, Some(AllBrokersDown | Authentication | SSL));
     }
 }
 

@@ -33,7 +33,7 @@ use super::{
 pub const TIME_LIMIT: Duration = Duration::from_secs(15);
 /// A wait this long raises the question of whether the broker is busy or gone.
 const SUSPICION: Duration = Duration::from_secs(1);
-const ROLL_CALL_LIMIT: Duration = Duration::from_secs(4);
+pub const ROLL_CALL_LIMIT: Duration = Duration::from_secs(4);
 /// How long the favourite address has to itself when any broker will do.
 const HEAD_START: Duration = Duration::from_millis(250);
 
@@ -99,15 +99,18 @@ impl<'a> Round<'a> {
                         return Ok(lease);
                     }
                     Some(Err(failure)) if failure.stage == Stage::Unsent => return Err(failure),
-                    Some(Err(failure)) => causes.push(failure.text),
+                    Some(Err(failure)) => causes.push(failure),
                     None => break,
                 },
                 () = sleep(HEAD_START), if waiting.len() > 0 => {}
             }
             attempts.extend(&mut waiting);
         }
-        let causes = causes.iter().sorted().take(3).join("; ");
-        Err(Failure::new(Stage::Unreached, format!("Kafka cannot be reached: {causes}")))
+        let is_denied = causes.iter().any(|cause| cause.stage == Stage::Denied);
+        let causes = causes.iter().map(|cause| (cause.stage != Stage::Denied, &cause.text));
+        let causes = causes.sorted().dedup().take(3).map(|(_, text)| text).join("; ");
+        let stage = if is_denied { Stage::Denied } else { Stage::Unreached };
+        Err(Failure::new(stage, format!("Kafka cannot be reached: {causes}")))
     }
 
     /// Waits for `reply` as long as the broker shows signs of life, up to `limit`.

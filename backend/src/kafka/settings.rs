@@ -1,23 +1,29 @@
 //! Where a cluster is, and how to connect to it.
 
-use std::{collections::HashMap, net::Ipv6Addr, sync::Arc};
+use std::{fmt, net::Ipv6Addr, sync::Arc};
 
 use itertools::Itertools;
-use java_properties::PropertiesIter;
 use weir_shared::input::Invalid;
+
+use super::{
+    properties::{Properties, shown},
+    security::{Protocol, Security},
+};
 
 /// `host:port`, with an IPv6 host in brackets.
 pub type Address = Arc<str>;
 
-#[derive(Clone, Debug)]
+/// Clones share their certificates and tokens.
+#[derive(Clone)]
 pub struct ConnectionSettings {
     /// Never empty.
     pub(super) addresses: Vec<Address>,
+    pub(super) security: Arc<Security>,
 }
 
 impl ConnectionSettings {
     /// Takes `host:port,host:port` and the text of a `client.properties`. Without the former, the
-    /// file's `bootstrap.servers` is used.
+    /// file's `bootstrap.servers` is used. Reads the certificates that the file names.
     pub fn new(bootstrap: Option<&str>, properties: Option<&str>) -> Result<Self, Invalid> {
         Self::with_overrides(bootstrap, properties, [])
     }
@@ -28,23 +34,24 @@ impl ConnectionSettings {
         properties: Option<&str>,
         overrides: impl IntoIterator<Item = (String, String)>,
     ) -> Result<Self, Invalid> {
-        let mut properties = parse_properties(properties)?;
+        let mut properties = properties.map(Properties::parse).transpose()?.unwrap_or_default();
         properties.extend(overrides);
-        if let Some(protocol) = properties.get("security.protocol") {
-            check_protocol(protocol.trim())
-                .map_err(|cause| Invalid::new("security.protocol", cause))?;
-        }
-        let (place, list) = match (bootstrap, properties.get("bootstrap.servers")) {
-            (None, Some(list)) => ("bootstrap.servers", list.as_str()),
+        let properties = properties.resolve()?;
+        let protocol = Protocol::of(&properties)?;
+        let listed = properties.first(&["bootstrap.servers", "metadata.broker.list"]);
+        let (place, list) = match (bootstrap, listed) {
+            (None, Some(list)) => ("bootstrap.servers", list),
             (list, _) => ("bootstrap server", list.unwrap_or_default()),
         };
         let entries = list.split(',').map(str::trim).filter(|entry| !entry.is_empty());
+        let addresses = entries.map(|entry| parse_address(entry, protocol));
         let addresses: Vec<_> =
-            entries.map(parse_address).try_collect().map_err(|cause| Invalid::new(place, cause))?;
-        if addresses.is_empty() {
+            addresses.try_collect().map_err(|cause| Invalid::new(place, cause))?;
+        let Some(first) = addresses.first() else {
             return Err(Invalid::new(place, "name at least one broker, as host:port"));
-        }
-        Ok(Self { addresses: addresses.into_iter().unique().collect() })
+        };
+        let security = Arc::new(Security::new(protocol, &properties, host(first))?);
+        Ok(Self { addresses: addresses.into_iter().unique().collect(), security })
     }
 
     /// The addresses, as Kafka's tools take them.
@@ -53,31 +60,31 @@ impl ConnectionSettings {
     }
 }
 
+impl fmt::Debug for ConnectionSettings {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}://{}", self.security.protocol.name(), self.bootstrap())
+    }
+}
+
 pub fn address(host: &str, port: i32) -> Address {
     let is_bare_ipv6 = host.contains(':') && !host.starts_with('[');
     if is_bare_ipv6 { format!("[{host}]:{port}") } else { format!("{host}:{port}") }.into()
 }
 
-fn parse_properties(text: Option<&str>) -> Result<HashMap<String, String>, Invalid> {
-    let mut properties = HashMap::new();
-    if let Some(text) = text {
-        PropertiesIter::new_with_encoding(text.as_bytes(), encoding_rs::UTF_8)
-            .read_into(|key, value| drop(properties.insert(key, value)))
-            .map_err(|error| Invalid::new("client properties", error))?;
-    }
-    Ok(properties)
+/// Without the port, or an IPv6 address's brackets.
+pub fn host(address: &str) -> &str {
+    address.rsplit_once(':').map_or(address, |(host, _)| host).trim_matches(['[', ']'])
 }
 
-fn check_protocol(protocol: &str) -> Result<(), String> {
-    if protocol.eq_ignore_ascii_case("PLAINTEXT") {
-        return Ok(());
+fn parse_address(entry: &str, protocol: Protocol) -> Result<Address, String> {
+    let (listener, rest) = entry.split_once("://").unwrap_or(("", entry));
+    if !protocol.satisfies(listener) {
+        return Err(format!(
+            "\"{}\" asks for more than security.protocol gives, which is {}",
+            shown(listener),
+            protocol.name()
+        ));
     }
-    Err(format!("\"{protocol}\" is not supported; Weir connects with PLAINTEXT only"))
-}
-
-fn parse_address(entry: &str) -> Result<Address, String> {
-    let (protocol, rest) = entry.split_once("://").unwrap_or(("PLAINTEXT", entry));
-    check_protocol(protocol)?;
     let (host, port) = rest.rsplit_once(':').unwrap_or((rest, ""));
     let host = host.trim();
     let is_host = match host.strip_prefix('[').and_then(|host| host.strip_suffix(']')) {
@@ -88,7 +95,7 @@ fn parse_address(entry: &str) -> Result<Address, String> {
     };
     match port.trim().parse::<u16>() {
         Ok(port @ 1..) if is_host => Ok(address(host, port.into())),
-        _ => Err(format!("\"{entry}\" is not host:port, such as localhost:9092")),
+        _ => Err(format!("\"{}\" is not host:port, such as localhost:9092", shown(entry))),
     }
 }
 
@@ -123,9 +130,9 @@ mod tests {
     }
 
     #[test]
-    fn other_protocols_are_refused_by_name() {
-        let refusal = parse(Some("a:1"), Some("security.protocol=SASL_SSL")).unwrap_err();
-        assert!(refusal.starts_with("security.protocol: \"SASL_SSL\""), "{refusal}");
-        assert!(parse(Some("SSL://a:1"), None).unwrap_err().contains("\"SSL\""));
+    fn an_address_may_not_promise_more_than_the_protocol_gives() {
+        assert!(parse(Some("SSL://a:1"), None).unwrap_err().contains("\"SSL\" asks for more"));
+        assert!(parse(Some("SASL_SSL://a:1"), Some("security.protocol=SSL")).is_err());
+        assert_eq!(parse(Some("INTERNAL://a:1"), None).unwrap(), "a:1");
     }
 }
