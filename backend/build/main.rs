@@ -1,5 +1,7 @@
 //! Embeds the built page in the binary, precompressed.
 
+mod page;
+
 use std::{
     env,
     error::Error,
@@ -9,17 +11,26 @@ use std::{
     path::{Path, PathBuf},
 };
 
-const PAGE: &str = "../frontend/dist";
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-fn main() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed={PAGE}");
+fn main() {
+    if let Err(error) = run() {
+        error.to_string().lines().for_each(|line| println!("cargo::error={line}"));
+    }
+}
+
+fn run() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    fs::copy(Path::new(PAGE).join("index.html"), out.join("index.html"))
-        .map_err(|_| "the page has not been built: run ./dev build, or trunk build --release")?;
-    let quality = if env::var("PROFILE")? == "release" { 11 } else { 4 };
+    let is_release = env::var("PROFILE")? == "release";
+    embed(&page::find_or_build(&out, is_release)?, &out, if is_release { 11 } else { 4 })
+}
+
+fn embed(page: &Path, out: &Path, quality: u32) -> Result<()> {
+    fs::copy(page.join("index.html"), out.join("index.html"))
+        .map_err(|error| format!("{} holds no built page: {error}", page.display()))?;
 
     let mut assets = String::from("&[");
-    for entry in fs::read_dir(PAGE)? {
+    for entry in fs::read_dir(page)? {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy().into_owned();
         if name == "index.html" || !entry.file_type()?.is_file() {
