@@ -2,6 +2,7 @@
 
 mod change;
 mod client;
+mod completions;
 mod connect;
 mod consumer_groups;
 mod delete_records;
@@ -74,6 +75,8 @@ enum Command {
     /// See what was done, undo it, and finish what was interrupted
     #[command(subcommand)]
     Runs(runs::Command),
+    /// Print a script that completes weir's commands and flags in a shell
+    Completions(completions::Args),
 }
 
 /// Whether everything that was asked for is now so.
@@ -134,6 +137,7 @@ impl Cli {
             Command::GetOffsets(args) => args.run(&session().await?).await,
             Command::Topics(args) => args.run(&session().await?).await,
             Command::LeaderElection(args) => args.run(&session().await?).await,
+            Command::Completions(args) => args.run(out),
             Command::Runs(command) => command.run(&session().await?).await,
         }
     }
