@@ -5,14 +5,18 @@
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/weir
 wasm=wasm32-unknown-unknown
 rust_to_install=1.96
-export PATH=$cache/conda/bin:$cache/rust/bin:$cache/cargo/bin:$cache/jdk/bin:$PATH
+conda=$cache/conda
+export PATH=$conda/bin:$cache/conda-tests/bin:$cache/rust/bin:$cache/cargo/bin:$cache/jdk/bin:$PATH
 
 need_build_tools() {
   local bindgen
   bindgen=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' "$root/Cargo.lock")
-  need "a C compiler and make" has_c_tools \
+  need "C and C++ compilers and make" has_c_tools \
     "from_system apt-get build-essential" "from_system dnf gcc gcc-c++ make" \
     "by_hand xcode-select --install"
+  need "OpenSSL 3 or later, with its headers and pkg-config" has_openssl \
+    "from_system apt-get libssl-dev pkg-config" "from_system dnf openssl-devel pkgconf-pkg-config" \
+    "from_system brew openssl@3 pkgconf"
   need "Rust $(oldest_rust) or later, with clippy, rustfmt and the $wasm target" has_rust \
     "from_conda rust=$rust_to_install rust-std-$wasm=$rust_to_install" \
     "from_rustup target add $wasm" \
@@ -21,10 +25,25 @@ need_build_tools() {
     "from_conda trunk" "from_system brew trunk" "from_cargo trunk"
   need "wasm-opt 116 or later" "at_least 116 wasm-opt --version" \
     "from_conda binaryen" "from_system brew binaryen" "from_cargo wasm-opt"
-  need "wasm-bindgen $bindgen" "has_bindgen $bindgen" "from_cargo wasm-bindgen-cli@$bindgen"
+  # It has little to do, so optimising it would take longer than it saves.
+  need "wasm-bindgen $bindgen" "has_bindgen $bindgen" \
+    "from_cargo --config profile.release.opt-level=0 --bin wasm-bindgen wasm-bindgen-cli@$bindgen"
+}
+
+# OpenSSL's own build is written in Perl, parts of which minimal systems leave out.
+need_package_tools() {
+  need "Perl, with its standard modules" has_perl "from_system apt-get perl" "from_system dnf perl"
+}
+
+need_test_tools() {
+  need_kafka_tools
+  need_browser_tools
+  need_servers
 }
 
 need_kafka_tools() {
+  # Apart from Rust's, which may be compiling meanwhile.
+  local conda=$cache/conda-tests
   need "a JDK, 17 or later" has_jdk \
     "from_conda openjdk=21" "from_brew_jdk openjdk@21" \
     "from_system apt-get openjdk-21-jdk-headless" "from_system apt-get openjdk-17-jdk-headless" \
@@ -34,6 +53,7 @@ need_kafka_tools() {
 }
 
 need_browser_tools() {
+  local conda=$cache/conda-tests
   need "Node.js 20.19 or later, with npm" has_node \
     "from_conda nodejs=22" "from_system brew node" \
     "from_system apt-get nodejs npm" "from_system dnf nodejs npm"
@@ -44,6 +64,17 @@ need_browser_tools() {
     step "Installing the browser tests' packages"
     npm --prefix "$root/e2e" ci
   fi
+}
+
+# Only the programs: each test starts a server of its own. The system's come first, since PostgreSQL
+# refuses to run as root, and no other user can reach root's cache.
+need_servers() {
+  local conda=$cache/conda-tests
+  need "PostgreSQL's server" has_postgres \
+    "from_apt_stopped postgresql" "from_system dnf postgresql-server" \
+    "from_system brew postgresql@17" "from_conda postgresql"
+  need nginx has_nginx \
+    "from_apt_stopped nginx" "from_system dnf nginx" "from_system brew nginx" "from_conda nginx"
 }
 
 # need WHAT CHECK WAY…: tries each way until the check passes, or says what to install.
@@ -63,6 +94,7 @@ need() {
       -e 's/from_cargo/cargo install --locked/' \
       -e 's/from_rustup/rustup/' \
       -e 's/from_brew_jdk|from_system brew/brew install/' \
+      -e 's/from_apt_stopped/from_system apt-get/' \
       -e 's/from_system ([a-z-]+)/sudo \1 install/' \
       -e 's/by_hand //'
   } >&2
@@ -89,7 +121,11 @@ at_least() {
 
 oldest_rust() { sed -n 's/^rust-version = "\(.*\)"/\1/p' "$root/Cargo.toml"; }
 
-has_c_tools() { cc --version >/dev/null 2>&1 && have make; }
+has_c_tools() { cc --version >/dev/null 2>&1 && have c++ && have make; }
+
+has_openssl() { [ -n "${OPENSSL_DIR:-}" ] || at_least 3 pkg-config --modversion openssl; }
+
+has_perl() { perl -MFindBin -MIPC::Cmd -MFile::Compare -MTime::Piece -e 1 2>/dev/null; }
 
 has_rust() {
   at_least "$(oldest_rust)" rustc --version &&
@@ -114,13 +150,30 @@ has_chromium() {
   return 1
 }
 
+has_postgres() {
+  find_program initdb /usr/lib/postgresql/*/bin /usr/pgsql-*/bin \
+    {/opt/homebrew,/usr/local,/home/linuxbrew/.linuxbrew}/opt/postgresql*/bin && have psql
+}
+
+has_nginx() { find_program nginx /usr/sbin; }
+
+# find_program NAME FOLDER…: adds to PATH the first of the folders that holds it, if need be.
+find_program() {
+  local name=$1 folder
+  shift
+  for folder in "$@"; do
+    have "$name" || [ ! -x "$folder/$name" ] || PATH=$PATH:$folder
+  done
+  have "$name"
+}
+
 # Ways to install. Each fails at once where its installer is absent.
 
 from_conda() {
   local verb=create
-  [ ! -d "$cache/conda/conda-meta" ] || verb=install
+  [ ! -d "$conda/conda-meta" ] || verb=install
   have micromamba &&
-    micromamba "$verb" --yes --prefix "$cache/conda" --override-channels -c conda-forge "$@"
+    micromamba "$verb" --yes --prefix "$conda" --override-channels -c conda-forge "$@"
 }
 
 from_cargo() { have cargo && cargo install --locked --root "$cache/cargo" "$@"; }
@@ -146,6 +199,12 @@ from_system() {
         as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends "$@"
       ;;
   esac
+}
+
+# Debian starts a server as it installs it, and at every boot. One that was there is left alone.
+from_apt_stopped() {
+  ! dpkg -s "$1" >/dev/null 2>&1 && from_system apt-get "$1" || return
+  [ ! -d /run/systemd/system ] || as_root systemctl disable --now "$1"
 }
 
 # Only ever suggested.
