@@ -15,6 +15,8 @@ pub struct Properties(BTreeMap<String, String>);
 impl Properties {
     pub fn parse(text: &str) -> Result<Self, Invalid> {
         let mut properties = Self::default();
+        // The library would drop a last line that ends in a backslash. Java keeps it.
+        let text = format!("{text}\n\n");
         PropertiesIter::new_with_encoding(text.as_bytes(), encoding_rs::UTF_8)
             .read_into(|key, value| properties.extend([(key, value)]))
             .map_err(|error| {

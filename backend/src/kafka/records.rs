@@ -82,7 +82,7 @@ fn set_tls(config: &mut ClientConfig, tls: &Tls) -> anyhow::Result<()> {
     config
         .set("enable.ssl.certificate.verification", tls.verifies.to_string())
         .set("ssl.endpoint.identification.algorithm", host_check)
-        .extend(tls.ciphers.for_librdkafka().map(|(key, value)| (key.into(), value.into())));
+        .extend(tls.ciphers.for_librdkafka()?.map(|(key, value)| (key.into(), value.into())));
     if !trusted.is_empty() {
         config.set("ssl.ca.pem", String::from_utf8(Certificates::pem(trusted)?)?);
     }

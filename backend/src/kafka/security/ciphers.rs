@@ -8,8 +8,10 @@ use weir_shared::input::Invalid;
 
 use crate::kafka::properties::{Properties, unsupported};
 
-pub const SUITES: &str = "ssl.cipher.suites";
+const SUITES: &str = "ssl.cipher.suites";
 const VERSIONS: &str = "ssl.enabled.protocols";
+/// The least of the TLS 1.3 suites that librdkafka offers, whatever it is told.
+const LEAST_SUITE: &str = "TLS_AES_128_GCM_SHA256";
 const DEFAULT_LIST: &str = "DEFAULT:!aNULL:!eNULL:!MD5:!3DES:!DES:!RC4";
 
 pub struct Ciphers {
@@ -73,13 +75,17 @@ impl Ciphers {
         self.groups.iter().try_for_each(|groups| context.set_groups_list(groups))
     }
 
-    /// The nearest that librdkafka can be told.
-    pub fn for_librdkafka(&self) -> impl Iterator<Item = (&'static str, &str)> {
+    /// The same in librdkafka's settings, unless they would allow something weaker.
+    pub fn for_librdkafka(&self) -> anyhow::Result<impl Iterator<Item = (&'static str, &str)>> {
+        anyhow::ensure!(
+            self.tls13.is_empty() || self.tls13.contains(LEAST_SUITE),
+            "{SUITES} without {LEAST_SUITE} is not supported for reading records"
+        );
         // It has no setting for versions. Suites that need a pre-shared key, where there is none,
         // leave it nothing to offer below TLS 1.3.
         let suites = self.tls12.as_deref().unwrap_or("PSK");
         let groups = self.groups.as_deref().map(|groups| ("ssl.curves.list", groups));
-        [(SUITES, suites)].into_iter().chain(groups)
+        Ok([(SUITES, suites)].into_iter().chain(groups))
     }
 }
 

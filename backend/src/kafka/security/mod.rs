@@ -15,6 +15,7 @@ mod stores;
 #[cfg(test)]
 mod tests;
 mod tls;
+mod tls_failure;
 mod tokens;
 
 use weir_shared::input::Invalid;

@@ -82,7 +82,7 @@ impl Sasl {
         }
     }
 
-    async fn session(&self) -> Result<Session, String> {
+    pub(super) async fn session(&self) -> Result<Session, String> {
         let mechanism = self.mechanism;
         let (user, secret, extensions) = match &self.credentials {
             Credentials::Password { user, password } => (user.clone(), password.clone(), vec![]),
