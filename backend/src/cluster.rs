@@ -1,10 +1,12 @@
 //! One Kafka cluster as Weir holds it: its connection, its rules and its snapshot.
 
 use weir_shared::{
-    api::{ClusterStatus, Problem, ProblemCode},
+    access::{Redact, Right, Sight},
+    api::{ClusterStatus, Colour, Problem, ProblemCode},
     facts::{Facts, Reading},
     ids::{ClusterId, ClusterName},
     ops::Policy,
+    views::{MoveRow, Rows},
 };
 
 use crate::{
@@ -15,7 +17,11 @@ use crate::{
 pub struct Cluster {
     pub name: ClusterName,
     pub bootstrap: String,
+    pub environment: Option<String>,
+    pub colour: Colour,
     pub read_only: bool,
+    /// The operations that need a second person.
+    pub approval: Vec<Right>,
     pub policy: Policy,
     pub kafka: Kafka,
     pub snapshot: SnapshotCell,
@@ -30,7 +36,8 @@ impl Cluster {
     ) -> Self {
         let bootstrap = connection.bootstrap();
         let (kafka, snapshot) = (Kafka::new(connection), SnapshotCell::default());
-        Self { name, bootstrap, read_only, policy, kafka, snapshot }
+        let (environment, colour, approval) = Default::default();
+        Self { name, bootstrap, environment, colour, read_only, approval, policy, kafka, snapshot }
     }
 
     /// Evaluates `view` on a live read of whatever it looks up.
@@ -62,16 +69,20 @@ impl Cluster {
         Ok(())
     }
 
-    pub fn status(&self) -> ClusterStatus {
+    pub fn status(&self, sight: &Sight) -> ClusterStatus {
         let state = self.snapshot.state();
         let moves = state.latest.as_ref().map(|snapshot| &snapshot.survey.moves);
+        let count =
+            |moves: &Rows<MoveRow>| moves.rows.iter().filter(|row| row.is_in(sight)).count() as u64;
         ClusterStatus {
             name: self.name.clone(),
             bootstrap: self.bootstrap.clone(),
+            environment: self.environment.clone(),
+            colour: self.colour,
             read_only: self.read_only,
             read_at: state.latest.as_ref().map(|snapshot| snapshot.read_at),
             error: state.failure.as_ref().map(ToString::to_string),
-            moves: moves.filter(|moves| moves.gap.is_none()).map(|moves| moves.rows.len() as u64),
+            moves: moves.filter(|moves| moves.gap.is_none()).map(count),
         }
     }
 }

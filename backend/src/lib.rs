@@ -1,11 +1,15 @@
 //! The `weir` program: server, engine and command line.
 
+mod auth;
+mod caller;
 pub mod cli;
 mod clock;
 mod cluster;
+mod config;
 mod engine;
 mod error;
 mod http;
 pub mod kafka;
 mod snapshot;
 mod store;
+mod text_file;

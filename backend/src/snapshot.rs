@@ -3,7 +3,7 @@
 
 use std::{
     sync::{
-        Arc,
+        Arc, Mutex, PoisonError,
         atomic::{AtomicU64, Ordering},
     },
     time::Duration,
@@ -15,6 +15,7 @@ use tokio::{
     time::{Instant, sleep, timeout},
 };
 use weir_shared::{
+    access::{Redact, Sight},
     api::Event,
     facts::{Facts, Gap, Reading, Table},
     ids::{BrokerId, Timestamp},
@@ -36,13 +37,28 @@ const AFTER_RUN: Duration = Duration::from_millis(25);
 const CATCH_UP: Duration = Duration::from_secs(1);
 
 pub struct Snapshot {
-    pub survey: Survey,
+    pub survey: Arc<Survey>,
+    /// The survey as each kind of viewer sees it, worked out for the first of them who asks.
+    narrowed: Mutex<Vec<(Sight, Arc<Survey>)>>,
     pub read_at: Timestamp,
     sizes: Vec<(BrokerId, Arc<LogDirs>)>,
     sizes_read: Instant,
 }
 
 impl Snapshot {
+    pub fn within(&self, sight: &Sight) -> Arc<Survey> {
+        if sight.is_full() {
+            return self.survey.clone();
+        }
+        let mut narrowed = self.narrowed.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, survey)) = narrowed.iter().find(|(other, _)| other == sight) {
+            return survey.clone();
+        }
+        let survey = Arc::new(Survey::clone(&self.survey).within(sight));
+        narrowed.push((sight.clone(), survey.clone()));
+        survey
+    }
+
     /// Facts that know the replicas' sizes already, and will read everything else live.
     pub fn sizes(&self) -> Facts {
         let mut facts = Facts::default();
@@ -114,7 +130,7 @@ pub async fn keep_fresh(engine: Arc<Engine>, cluster: Arc<Cluster>) {
         let previous = before.latest.as_deref().filter(|_| before.covers == covers);
         let state = match refresh(&cluster, previous).await {
             Ok((mut snapshot, facts)) => {
-                speedometer.measure(&mut snapshot.survey, snapshot.read_at);
+                speedometer.measure(Arc::make_mut(&mut snapshot.survey), snapshot.read_at);
                 let origins = origins_seen(&earlier_topics, &facts);
                 if let Err(error) =
                     engine.store.note_origins(&snapshot.survey.cluster_id, origins).await
@@ -133,7 +149,7 @@ pub async fn keep_fresh(engine: Arc<Engine>, cluster: Arc<Cluster>) {
         }
         let failed = state.failure.is_some();
         cell.state.send_replace(state);
-        let watched = engine.events.send(Event::Cluster(cluster.status())).is_ok();
+        let watched = engine.events.send(Event::Cluster(cluster.status(&Sight::full()))).is_ok();
 
         let share = if failed { Duration::ZERO } else { started.elapsed() * PAUSE_PER_REFRESH };
         let pause = async {
@@ -166,5 +182,8 @@ async fn refresh(cluster: &Cluster, previous: Option<&Snapshot>) -> Reading<(Sna
         .filter_map(|broker| Some((broker.id, facts.log_dirs.peek(&broker.id)?.clone())));
     let sizes_read = reusable.map_or_else(Instant::now, |previous| previous.sizes_read);
     let sizes = sizes.collect();
-    Ok((Snapshot { sizes, sizes_read, survey, read_at }, facts))
+    Ok((
+        Snapshot { sizes, sizes_read, survey: survey.into(), narrowed: Mutex::default(), read_at },
+        facts,
+    ))
 }

@@ -16,6 +16,8 @@ use crate::http::{self, Reply};
 use crate::port::Port;
 use crate::sandbox::Process;
 
+const CONFIG: &str = "weir.toml";
+
 /// A console with a fresh store. Like a cluster, it cannot outlive this process.
 pub struct Console {
     process: Process,
@@ -30,6 +32,7 @@ pub struct ConsoleBuilder {
     env: Vec<(String, String)>,
     token: Option<String>,
     preferred_port: Option<u16>,
+    config: Option<String>,
 }
 
 impl Console {
@@ -43,7 +46,19 @@ impl Console {
             env: Vec::new(),
             token: Some((0..32).map(|_| fastrand::alphanumeric()).collect()),
             preferred_port: None,
+            config: None,
         }
+    }
+
+    /// A console with this `weir.toml`, in which `{url}` stands for its own address.
+    pub fn configured(config: &str) -> ConsoleBuilder {
+        let args = vec!["--config".to_owned(), CONFIG.to_owned()];
+        ConsoleBuilder { args, config: Some(config.to_owned()), ..Self::builder("") }
+    }
+
+    /// Replaces the `weir.toml` of a [`Self::configured`] console.
+    pub fn reconfigure(&self, config: &str) -> Result<()> {
+        write_config(&self.weir, &self.port, config)
     }
 
     /// `http://127.0.0.1:PORT`
@@ -178,6 +193,7 @@ impl ConsoleBuilder {
     pub fn start(self) -> Result<Console> {
         let port = self.preferred_port.and_then(Port::claim).map_or_else(Port::free, Ok)?;
         let weir = Weir::new()?;
+        self.config.iter().try_for_each(|config| write_config(&weir, &port, config))?;
         let process = self.spawn(&weir, &port)?;
         let mut console = Console { process, port, settings: self, agent: http::agent(), weir };
         console.await_ready()?;
@@ -190,4 +206,8 @@ impl ConsoleBuilder {
         command.args(&self.args).envs(self.token.iter().map(|token| ("WEIR_TOKEN", token)));
         weir.sandbox.spawn("console", command.envs(self.env.iter().cloned()))
     }
+}
+
+fn write_config(weir: &Weir, port: &Port, config: &str) -> Result<()> {
+    weir.file(CONFIG, config.replace("{url}", &format!("http://{port}"))).map(drop)
 }

@@ -1,36 +1,16 @@
-//! The HTTP API's envelopes. Every route is under `/api/v1`:
-//!
-//! | Route | Takes | Gives |
-//! |---|---|---|
-//! | `GET /session` | | [`Session`] |
-//! | `GET /events` | | a stream of [`Event`] |
-//! | `GET /clusters/{cluster}` | | [`Overview`](crate::views::Overview) |
-//! | `GET /clusters/{cluster}/topics`, `groups`, `moves`, `disk-moves`, `runs` | [`ListQuery`] | a [`Page`] of rows |
-//! | `GET /clusters/{cluster}/topics/{name}` | | [`TopicDetail`](crate::views::TopicDetail) |
-//! | `GET /clusters/{cluster}/groups/{name}` | | [`GroupDetail`](crate::views::GroupDetail) |
-//! | `POST /clusters/{cluster}/describe-groups` | [`Groups`](crate::input::Groups) | a [`Page`] of `GroupDetail` |
-//! | `POST /clusters/{cluster}/plans` | [`Request`](crate::ops::Request) | [`Plan`](crate::plan::Plan) |
-//! | `GET /plans/{id}` | | [`PlanStatus`] |
-//! | `POST /plans/{id}/apply` | [`Apply`], [`Wait`] | [`Run`](crate::run::Run) |
-//! | `POST /plans/{id}/equivalent` | [`Apply`] | [`Equivalent`] |
-//! | `POST /clusters/{cluster}/offsets` | [`OffsetQuery`] | a [`Page`] of [`OffsetFound`] |
-//! | `GET /clusters/{cluster}/partitions` | | a [`Page`] of [`TopicOutline`](crate::views::TopicOutline) |
-//! | `GET /runs` | [`ListQuery`] | a [`Page`] of every cluster's runs |
-//! | `GET /runs/{id}` | [`Wait`] | `Run` |
-//! | `POST /runs/{id}/abort` | | `Run` |
-//! | `GET /clusters/{cluster}/orphans` | | a [`Page`] of the runs that await recovery |
-//! | `POST /clusters/{cluster}/recover` | | a [`Page`] of `Run` |
-//!
-//! A failure is a [`Problem`].
+//! The HTTP API's envelopes. The routes are in the backend's `http/routes.rs`.
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    access::Access,
+    approval::Approval,
     facts::Gap,
-    ids::{Actor, ClusterName, Offset, PartitionId, RunId, Timestamp, TopicName},
+    ids::{Actor, ClusterName, Offset, PartitionId, PlanId, RunId, Timestamp, TopicName},
     input::{Invalid, Selection},
     kafka::Position,
     note::Risk,
+    people::Via,
     plan::Plan,
 };
 
@@ -38,18 +18,26 @@ use crate::{
 pub const MAX_UPLOAD: usize = 16 << 20;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Session {
     pub actor: Actor,
+    pub via: Via,
+    pub access: Access,
     pub version: String,
     /// The server's clock, against which ages and expiry are told.
     pub now: Timestamp,
+    /// Those that the caller may see.
     pub clusters: Vec<ClusterStatus>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ClusterStatus {
     pub name: ClusterName,
     pub bootstrap: String,
+    /// Such as `production`.
+    pub environment: Option<String>,
+    pub colour: Colour,
     pub read_only: bool,
     /// When the snapshot was read. Absent until Kafka has answered once.
     pub read_at: Option<Timestamp>,
@@ -59,16 +47,35 @@ pub struct ClusterStatus {
     pub moves: Option<u64>,
 }
 
+/// The colour of a cluster's environment.
+#[derive(Clone, Copy, Debug, Default, strum::Display, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Colour {
+    Red,
+    Amber,
+    Green,
+    Blue,
+    Purple,
+    #[default]
+    Grey,
+}
+
 /// Tells a page what to fetch again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Event {
     /// A refresh of the snapshot has ended, well or badly.
     Cluster(ClusterStatus),
     Run(RunId),
+    /// An approval was asked for or decided.
+    Approval(PlanId),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct ListQuery {
     /// Part of a name in any case, or a pattern with `*` and `?`.
@@ -83,6 +90,8 @@ pub struct ListQuery {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", schemars(rename = "PageOf{T}"))]
 pub struct Page<T> {
     pub items: Vec<T>,
     /// How many match the search, on all pages.
@@ -90,22 +99,33 @@ pub struct Page<T> {
     pub read_at: Timestamp,
     /// Why some may be missing.
     pub gap: Option<Gap>,
+    /// There are more, outside the scope of the caller's roles.
+    pub hidden: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct PlanStatus {
     pub plan: Plan,
     /// The plan's one run, once it has been applied.
     pub run: Option<RunId>,
+    /// Present once it has been asked for. Its risks then hold.
+    pub approval: Option<Approval>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Apply {
+    /// An approved plan runs with the risks that were approved, and can be given no others.
     pub accept_risks: Vec<Risk>,
+    /// The reason for applying a plan without the approval that it needs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub break_glass: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Wait {
     /// Hold the answer until the run has finished, for at most this many seconds (up to 60).
@@ -114,6 +134,7 @@ pub struct Wait {
 
 /// A plan as command lines, quoted for a POSIX shell.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Equivalent {
     /// Makes the same request.
     pub weir: Vec<String>,
@@ -124,12 +145,14 @@ pub struct Equivalent {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct TextFile {
     pub name: String,
     pub text: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct OffsetQuery {
     pub topics: Vec<Selection>,
@@ -137,6 +160,7 @@ pub struct OffsetQuery {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct OffsetFound {
     pub topic: TopicName,
     pub partition: PartitionId,
@@ -148,6 +172,7 @@ pub struct OffsetFound {
 
 /// The one error envelope.
 #[derive(Clone, Debug, PartialEq, thiserror::Error, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[error("{message}")]
 pub struct Problem {
     pub code: ProblemCode,
@@ -157,6 +182,7 @@ pub struct Problem {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum ProblemCode {
     Invalid,
@@ -165,6 +191,11 @@ pub enum ProblemCode {
     Forbidden,
     ReadOnly,
     NotFound,
+    /// Too many wrong guesses at a password or a token.
+    TooManyAttempts,
+    ApprovalNeeded,
+    /// The approval was decided already, or the plan applied.
+    Settled,
     PlanExpired,
     /// Another run holds a lock that this one needs.
     Locked,
@@ -187,7 +218,7 @@ impl From<Invalid> for Problem {
 impl From<Gap> for Problem {
     fn from(gap: Gap) -> Self {
         match gap {
-            Gap::Forbidden(_) => Self::new(ProblemCode::Forbidden, gap),
+            Gap::Forbidden(_) | Gap::OutOfScope => Self::new(ProblemCode::Forbidden, gap),
             Gap::NotRead | Gap::Unknown(_) => Self::new(ProblemCode::KafkaUnavailable, gap),
         }
     }

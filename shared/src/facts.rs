@@ -57,8 +57,10 @@ pub struct Facts {
 
 pub type Reading<T> = Result<T, Gap>;
 
-/// Why there is no value. Never to be taken for zero or for a default.
+/// Why there is no value. Never to be taken for zero or for a default. Its text names no topic or
+/// group, since it reaches people who may not see that name.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Gap {
     /// Asked for in this round, and answered in the next.
@@ -67,6 +69,9 @@ pub enum Gap {
     /// Kafka's ACLs hide it.
     #[error("forbidden: {0}")]
     Forbidden(Arc<str>),
+    /// The caller's roles hide it.
+    #[error("some of it is outside the scope of your roles")]
+    OutOfScope,
     /// Kafka could not be asked, or could not tell.
     #[error("{0}")]
     Unknown(Arc<str>),

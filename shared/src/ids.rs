@@ -9,6 +9,7 @@ macro_rules! names {
     ($($(#[$doc:meta])* $name:ident;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[serde(transparent)]
         pub struct $name(Arc<str>);
 
@@ -38,6 +39,7 @@ macro_rules! numbers {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, Display, FromStr, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[derive(Serialize, Deserialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[serde(transparent)]
         pub struct $name(pub $inner);
     )*};
@@ -67,6 +69,13 @@ numbers! {
     Timestamp(i64);
 }
 
+impl Actor {
+    /// Providers and people differ in how they capitalise one address.
+    pub fn is(&self, name: &str) -> bool {
+        self.eq_ignore_ascii_case(name)
+    }
+}
+
 impl Offset {
     /// How many offsets lie between this one and `later`; zero if `later` is not later.
     pub fn distance_to(self, later: Offset) -> u64 {
@@ -86,6 +95,7 @@ impl Timestamp {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct TopicPartition {
     pub topic: TopicName,
     pub partition: PartitionId,

@@ -3,7 +3,10 @@
 //!
 //! Nothing here does I/O, reads a clock or draws a random number, and it all builds for Wasm.
 
+pub mod access;
 pub mod api;
+pub mod approval;
+pub mod audit;
 pub mod equivalent;
 pub mod facts;
 pub mod files;
@@ -13,6 +16,7 @@ pub mod kafka;
 pub mod memory;
 pub mod note;
 pub mod ops;
+pub mod people;
 pub mod plan;
 pub mod readers;
 pub mod run;

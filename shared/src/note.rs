@@ -7,14 +7,15 @@ use strum::{Display, EnumString, VariantNames};
 
 use crate::{facts::Gap, ids::GroupId, text::count};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Note {
     pub level: Level,
     /// A stable name for scripts, such as `clamped`. A risk's code is the risk's name.
     pub code: String,
     /// The cause and, for a refusal, the way forward. Items that share it are counted together.
     pub message: String,
-    /// The group that the message names.
+    /// The group that the message begins with or is about.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub group: Option<GroupId>,
     /// How many records of the item it concerns.
@@ -23,7 +24,8 @@ pub struct Note {
 }
 
 /// Ordered from the gravest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Level {
     /// The item cannot run.
@@ -44,9 +46,11 @@ pub enum Level {
     Eq,
     PartialOrd,
     Ord,
+    Hash,
     Serialize,
     Deserialize,
 )]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Risk {
@@ -86,6 +90,9 @@ impl Risk {
 }
 
 impl Note {
+    /// The code of the warning that counts the items which a plan leaves out for its author's roles.
+    pub const OUT_OF_SCOPE: &str = "out-of-scope";
+
     pub fn warning(code: &str, message: impl Into<String>) -> Self {
         Self::new(Level::Warning, code, message.into())
     }
@@ -129,9 +136,9 @@ impl From<Gap> for Note {
                 "forbidden",
                 format!("Kafka forbids reading this ({what}). Grant Weir's principal the ACL."),
             ),
-            Gap::Unknown(why) => Self::refusal(
+            Gap::OutOfScope | Gap::Unknown(_) => Self::refusal(
                 "unreadable",
-                format!("Could not be read ({why}). Review again once Kafka answers."),
+                format!("Could not be read ({gap}). Review again once Kafka answers."),
             ),
         }
     }

@@ -18,6 +18,7 @@ pub struct Readers {
 
 /// A group's place in a partition.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Reader {
     pub group: GroupId,
     /// Absent when a member holds the partition but has not committed.

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use strum::Display;
 
 use crate::{
+    access::Reach,
     ids::{Actor, ClusterName, PlanId, RunId, Timestamp},
     note::{Note, Risk},
     ops::Request,
@@ -12,6 +13,7 @@ use crate::{
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Run {
     pub id: RunId,
     pub actor: Actor,
@@ -35,6 +37,7 @@ pub struct Run {
 
 /// A run as the activity list shows it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RunRow {
     pub id: RunId,
     pub plan_id: PlanId,
@@ -43,6 +46,7 @@ pub struct RunRow {
     pub title: String,
     /// The sentence that the review began with.
     pub summary: String,
+    pub reach: Reach,
     pub state: RunState,
     pub verdict: Option<Verdict>,
     pub tally: Tally,
@@ -75,6 +79,7 @@ impl Run {
             actor: self.actor.clone(),
             title: self.plan.title.clone(),
             summary: self.plan.wording(&self.accepted_risks).summary,
+            reach: self.plan.claim.reach.clone(),
             state: self.state,
             verdict: self.verdict,
             tally: self.tally,
@@ -97,6 +102,7 @@ impl Run {
 }
 
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum RunState {
@@ -109,6 +115,7 @@ pub enum RunState {
 }
 
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "lowercase")]
 pub enum Verdict {
@@ -123,6 +130,7 @@ pub enum Verdict {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ItemResult {
     pub subject: Subject,
     pub outcome: Outcome,
@@ -135,6 +143,7 @@ pub struct ItemResult {
 
 /// Ordered so that the outcome of several steps is the greatest of theirs.
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Outcome {
@@ -149,6 +158,7 @@ pub enum Outcome {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Tally {
     pub pending: u64,
     pub verified: u64,
@@ -196,6 +206,7 @@ impl std::fmt::Display for Tally {
 
 /// Work that appeared after the review, and was therefore left alone.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Leftover {
     pub message: String,
     /// The button that plans `request`, such as `Cancel these too`.

@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal};
 
 use weir_shared::{
     api::{Apply, Equivalent},
+    approval::{Approval, AskApproval},
     input::Invalid,
     note::Risk,
     ops::Request,
@@ -11,10 +12,10 @@ use weir_shared::{
     run::{Run, RunState, Verdict},
 };
 
-use super::{Exit, Session, named, result, review, signals::StopSignals};
+use super::{Exit, Session, named, plans, result, review, signals::StopSignals};
 use crate::error::Result;
 
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Consent")]
 pub struct Consent {
     /// Print the plan and stop
@@ -29,11 +30,18 @@ pub struct Consent {
     /// Add the same change as weir's command and as Kafka's to the plan
     #[arg(long)]
     pub show_commands: bool,
+    /// Why the change is needed, where a second person must approve it
+    #[arg(long, value_name = "TEXT")]
+    pub reason: Option<String>,
+    /// Apply without that approval. It takes a right of its own, and raises the webhook
+    #[arg(long, requires = "reason")]
+    pub break_glass: bool,
 }
 
 impl Consent {
     /// For an action that changes nothing to conflict with.
-    pub const FLAGS: [&str; 4] = ["dry_run", "yes", "accept_risk", "show_commands"];
+    pub const FLAGS: [&str; 6] =
+        ["dry_run", "yes", "accept_risk", "show_commands", "reason", "break_glass"];
 
     /// Whoever accepts live writes expects them, even if the review happens to see none.
     pub fn expects_writes(&self) -> bool {
@@ -41,7 +49,8 @@ impl Consent {
     }
 
     fn apply(&self) -> Apply {
-        Apply { accept_risks: self.accept_risk.clone() }
+        let break_glass = self.reason.clone().filter(|_| self.break_glass);
+        Apply { accept_risks: self.accept_risk.clone(), break_glass }
     }
 }
 
@@ -63,6 +72,10 @@ impl Session {
 
     pub async fn show(&self, plan: &Plan, consent: &Consent) -> Result<()> {
         review::print_plan(&self.out, plan, &consent.accept_risk);
+        if plan.needs_approval {
+            self.out.say("");
+            self.out.say("This change needs the approval of a second person.");
+        }
         if consent.show_commands {
             let route = format!("/plans/{}/equivalent", plan.id);
             let equivalent: Equivalent = self.client.post(&route, &consent.apply()).await?;
@@ -73,6 +86,16 @@ impl Session {
 
     /// Applies a plan that has been shown, if there is consent.
     pub async fn carry_out(&self, plan: &Plan, consent: &Consent) -> Result<Exit> {
+        self.carry_on(plan, None, consent).await
+    }
+
+    /// The same, for a plan whose approval may have been asked for.
+    pub async fn carry_on(
+        &self,
+        plan: &Plan,
+        approval: Option<&Approval>,
+        consent: &Consent,
+    ) -> Result<Exit> {
         let (Self { client, out }, risks) = (self, &consent.accept_risk);
         let all_clear = plan.items.iter().all(|item| item.blocker(risks).is_none());
         let changes_nothing = plan.changes(risks).next().is_none();
@@ -86,22 +109,26 @@ impl Session {
         if consent.dry_run {
             return stop("This was a dry run. Nothing was changed.", Exit::done_if(all_clear));
         }
+        let lacks_approval = plan.needs_approval && !consent.break_glass;
+        if lacks_approval && approval.is_some_and(|approval| approval.decision.is_none()) {
+            return stop("Nothing was changed.", Exit::AwaitsApproval);
+        }
+        let asks = lacks_approval && approval.is_none();
+        if asks && changes_nothing {
+            return stop("Nothing was changed.", Exit::done_if(all_clear));
+        }
         if !consent.yes {
             if changes_nothing && (all_clear || on_terminal) {
                 return stop("Nothing was changed.", Exit::done_if(all_clear));
             }
-            if !on_terminal {
-                return Err(Invalid::new(
-                    "--yes",
-                    "is needed without a terminal. Nothing was changed.",
-                )
-                .into());
-            }
-            if !self.ask(plan, risks) {
+            if !self.confirm(plan, risks, if asks { "Ask for approval: " } else { "" })? {
                 return stop("Not confirmed. Nothing was changed.", Exit::Incomplete);
             }
         }
 
+        if asks {
+            return self.ask_approval(plan, consent).await;
+        }
         let apply = consent.apply();
         let run =
             self.follow(client.post(&format!("/plans/{}/apply?wait=1", plan.id), &apply)).await?;
@@ -110,18 +137,46 @@ impl Session {
         Ok(exit_of(&run))
     }
 
-    fn ask(&self, plan: &Plan, risks: &[Risk]) -> bool {
+    async fn ask_approval(&self, plan: &Plan, consent: &Consent) -> Result<Exit> {
+        let reason = match &consent.reason {
+            Some(reason) => reason.clone(),
+            None => {
+                self.prompt("A second person must approve this. Why is it needed?", "--reason")?
+            }
+        };
+        let ask = AskApproval { reason, accept_risks: consent.accept_risk.clone() };
+        let status =
+            self.client.post(&format!("/plans/{}/request-approval", plan.id), &ask).await?;
+        plans::print_standing(self, &status);
+        self.out.document(&status);
+        Ok(Exit::AwaitsApproval)
+    }
+
+    /// `lead` goes before the plan's act.
+    pub fn confirm(&self, plan: &Plan, risks: &[Risk], lead: &str) -> Result<bool, Invalid> {
         let act = plan.wording(risks).act;
-        self.out.warn("");
-        self.out.warn(match &plan.confirm_with {
-            Some(name) => format!("{act}? This cannot be undone. Type {name} to confirm:"),
-            None => format!("{act}? [y/N]"),
-        });
-        let answer = io::stdin().lines().next().and_then(|line| line.ok()).unwrap_or_default();
-        match &plan.confirm_with {
-            Some(name) => answer.trim() == name,
-            None => matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"),
+        Ok(match &plan.confirm_with {
+            Some(name) => {
+                let question =
+                    format!("{lead}{act}? This cannot be undone. Type {name} to confirm:");
+                self.prompt(&question, "--yes")? == *name
+            }
+            None => {
+                let answer = self.prompt(&format!("{lead}{act}? [y/N]"), "--yes")?;
+                matches!(answer.to_lowercase().as_str(), "y" | "yes")
+            }
+        })
+    }
+
+    /// `flag` is what answers the question where nobody can be asked.
+    fn prompt(&self, question: &str, flag: &str) -> Result<String, Invalid> {
+        if !io::stdin().is_terminal() {
+            return Err(Invalid::new(flag, "is needed without a terminal. Nothing was changed."));
         }
+        self.out.warn("");
+        self.out.warn(question);
+        let answer = io::stdin().lines().next().and_then(|line| line.ok()).unwrap_or_default();
+        Ok(answer.trim().into())
     }
 
     /// Follows a run to its end. A first Ctrl-C aborts it, and a second leaves it to recovery.

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use axum::{
-    Extension, Router,
+    Router,
     body::{Body, Bytes, to_bytes},
     http::{Method, Request, StatusCode},
 };
@@ -18,12 +18,13 @@ use weir_shared::{
 };
 
 use super::connect::no_cluster;
-use crate::{engine::Engine, error::Result, http};
+use crate::{caller::Caller, engine::Engine, error::Result, http};
 
 #[derive(Clone)]
 pub struct Client {
     transport: Transport,
-    cluster: Option<ClusterName>,
+    /// Or why there is none, for the commands that need one.
+    cluster: Result<ClusterName, Invalid>,
 }
 
 #[derive(Clone)]
@@ -34,10 +35,11 @@ enum Transport {
 
 impl Client {
     pub fn in_process(engine: Arc<Engine>, actor: Actor) -> Self {
-        let cluster = engine.clusters.first().map(|cluster| cluster.name.clone());
+        let cluster =
+            engine.clusters.first().map(|cluster| cluster.name.clone()).ok_or_else(no_cluster);
         Self {
             transport: Transport::InProcess(
-                http::api(engine.clone()).layer(Extension(actor)),
+                http::api(engine.clone(), Caller::unchecked(actor)),
                 engine,
             ),
             cluster,
@@ -59,23 +61,25 @@ impl Client {
             .build()
             .map_err(|error| failure(error.into()))?;
         let transport = Transport::Http { http, console, token };
-        let mut client = Self { transport, cluster: cluster.map(ClusterName::from) };
-        if client.cluster.is_none() {
+        let mut client =
+            Self { transport, cluster: cluster.map(ClusterName::from).ok_or_else(no_cluster) };
+        if client.cluster.is_err() {
             let Session { clusters, .. } = client.get("/session").await?;
-            let [only] = &clusters[..] else {
-                let names = text::list(clusters.iter().map(|cluster| &cluster.name));
-                return Err(
-                    Invalid::new("--cluster", format!("is needed: there are {names}")).into()
-                );
+            client.cluster = match &clusters[..] {
+                [only] => Ok(only.name.clone()),
+                [] => Err(Invalid::new("--console", "has no cluster that your roles cover")),
+                _ => {
+                    let names = text::list(clusters.iter().map(|cluster| &cluster.name));
+                    Err(Invalid::new("--cluster", format!("is needed: there are {names}")))
+                }
             };
-            client.cluster = Some(only.name.clone());
         }
         Ok(client)
     }
 
     /// The route `rest` of the chosen cluster.
     pub fn on_cluster(&self, rest: &str) -> Result<String, Invalid> {
-        let cluster = self.cluster.as_ref().ok_or_else(no_cluster)?;
+        let cluster = self.cluster.as_ref().map_err(Invalid::clone)?;
         Ok(format!("/clusters/{}/{rest}", segment(cluster)))
     }
 

@@ -3,6 +3,7 @@
 use std::{env, path::PathBuf, sync::Arc};
 
 use weir_shared::{
+    access::Patterns,
     api::{Problem, ProblemCode},
     ids::Actor,
     input::Invalid,
@@ -11,7 +12,8 @@ use weir_shared::{
 
 use super::{client::Client, read_file};
 use crate::{
-    cluster::Cluster, engine::Engine, error::Result, kafka::ConnectionSettings, store::Store,
+    cluster::Cluster, config::Config, engine::Engine, error::Result, kafka::ConnectionSettings,
+    store::Store,
 };
 
 #[derive(clap::Args)]
@@ -43,24 +45,28 @@ pub struct Target {
 impl Target {
     pub async fn client(&self) -> Result<Client> {
         let Some(console) = &self.console else {
-            return Ok(Client::in_process(self.engine(false).await?, local_user()));
+            return Ok(Client::in_process(
+                self.engine(&Config::default(), false).await?,
+                local_user(),
+            ));
         };
-        let local_flags = [
-            ("--bootstrap-server", self.bootstrap_server.is_some()),
-            ("--command-config", self.command_config.is_some()),
-            ("--protected-topics", self.protected_topics.is_some()),
-            ("--managed-topics", !self.managed_topics.is_empty()),
-        ];
-        if let Some((flag, _)) = local_flags.iter().find(|(_, given)| *given) {
-            return Err(Invalid::new(flag, "does not go with --console, which has its own").into());
-        }
+        self.refuse_cluster_flags("does not go with --console, which has its own")?;
         Client::over_http(console, token(), self.cluster.as_deref()).await
     }
 
-    /// An engine for the cluster that the flags name, if they name one.
-    pub async fn engine(&self, read_only: bool) -> Result<Arc<Engine>> {
+    pub async fn engine(&self, config: &Config, read_only: bool) -> Result<Arc<Engine>> {
+        Ok(Engine::new(self.clusters(config, read_only)?, self.store(config).await?))
+    }
+
+    /// Those of the configuration or, where it has none, the one that the flags may name.
+    pub fn clusters(&self, config: &Config, read_only: bool) -> Result<Vec<Cluster>, Invalid> {
         if self.cluster.as_ref().is_some_and(|name| name != "default") {
-            return Err(Invalid::new("--cluster", "names a cluster of a --console").into());
+            return Err(Invalid::new("--cluster", "names a cluster of a --console"));
+        }
+        let configured = config.clusters(read_only)?;
+        if !configured.is_empty() {
+            self.refuse_cluster_flags("does not go with a configuration that has clusters")?;
+            return Ok(configured);
         }
         let bootstrap = self.bootstrap_server.as_deref();
         let connection = match &self.command_config {
@@ -69,21 +75,41 @@ impl Target {
             }
             None => bootstrap.map(|_| ConnectionSettings::new(bootstrap, None)).transpose()?,
         };
-        let trimmed =
-            |patterns: &Vec<String>| patterns.iter().map(|one| one.trim().into()).collect();
-        let protected = self.protected_topics.as_ref().map_or(Policy::default().protected, trimmed);
-        let policy = Policy { protected, managed: trimmed(&self.managed_topics) };
-        let cluster = connection.map(|to| Cluster::new("default".into(), to, read_only, policy));
-        let store = Store::open(&self.data_dir()?).await;
-        let store =
-            store.map_err(|error| Problem::new(ProblemCode::Internal, format!("{error:#}")))?;
-        Ok(Engine::new(cluster.into_iter().collect(), store))
+        let trimmed = |patterns: &Vec<String>| {
+            Patterns::from(patterns.iter().map(|one| one.trim().into()).collect::<Vec<_>>())
+        };
+        let policy =
+            Policy::new(self.protected_topics.as_ref().map(trimmed), trimmed(&self.managed_topics));
+        Ok(connection
+            .map(|to| Cluster::new("default".into(), to, read_only, policy))
+            .into_iter()
+            .collect())
     }
 
-    fn data_dir(&self) -> Result<PathBuf, Invalid> {
+    pub async fn store(&self, config: &Config) -> Result<Store> {
+        let store = match &config.store.url {
+            Some(url) => Store::connect(url).await,
+            None => Store::open(&self.data_dir(config)?).await,
+        };
+        Ok(store.map_err(|error| Problem::new(ProblemCode::Internal, format!("{error:#}")))?)
+    }
+
+    fn data_dir(&self, config: &Config) -> Result<PathBuf, Invalid> {
+        let configured = || Some(config.store.data_dir.as_ref()?.to_path_buf());
         let default = || Some(dirs::state_dir().or_else(dirs::data_local_dir)?.join("weir"));
-        let dir = self.data_dir.clone().or_else(default);
+        let dir = self.data_dir.clone().or_else(configured).or_else(default);
         dir.ok_or_else(|| Invalid::new("--data-dir", "is needed, since you have no home directory"))
+    }
+
+    fn refuse_cluster_flags(&self, cause: &str) -> Result<(), Invalid> {
+        let flags = [
+            ("--bootstrap-server", self.bootstrap_server.is_some()),
+            ("--command-config", self.command_config.is_some()),
+            ("--protected-topics", self.protected_topics.is_some()),
+            ("--managed-topics", !self.managed_topics.is_empty()),
+        ];
+        let given = flags.iter().find(|(_, given)| *given);
+        given.map_or(Ok(()), |(flag, _)| Err(Invalid::new(flag, cause)))
     }
 }
 

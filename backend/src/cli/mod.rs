@@ -9,6 +9,7 @@ mod delete_records;
 mod get_offsets;
 mod leader_election;
 mod output;
+mod plans;
 mod reassign_partitions;
 mod result;
 mod review;
@@ -18,7 +19,7 @@ mod signals;
 mod topics;
 mod values;
 
-use std::{collections::BTreeSet, fs::File, io::Read, path::Path, process::ExitCode, str::FromStr};
+use std::{collections::BTreeSet, process::ExitCode, str::FromStr};
 
 use clap::{
     Parser, Subcommand,
@@ -26,8 +27,7 @@ use clap::{
 };
 use strum::VariantNames;
 use weir_shared::{
-    api::{MAX_UPLOAD, ProblemCode},
-    files,
+    api::ProblemCode,
     ids::TopicName,
     input::{Invalid, Selection},
 };
@@ -37,7 +37,10 @@ use self::{
     connect::Target,
     output::{Format, Output},
 };
-use crate::error::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    text_file::read as read_file,
+};
 
 /// A console for the Kafka operations that people fear. You see exactly what will happen, exactly
 /// that happens, and you are shown the proof.
@@ -54,7 +57,8 @@ pub struct Cli {
 }
 
 const EXIT_STATUS: &str = "Exit status: 0 when every item is verified or unchanged, 1 when any is \
-                           not or Kafka cannot be reached, 2 for bad usage or a bad file.";
+                           not or Kafka cannot be reached, 2 for bad usage or a bad file, 3 \
+                           when the plan awaits approval.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -72,6 +76,9 @@ enum Command {
     Topics(topics::Args),
     /// Hand partitions back to their preferred leaders
     LeaderElection(leader_election::Args),
+    /// Approve, reject and apply the plans that need a second person
+    #[command(subcommand)]
+    Plans(plans::Command),
     /// See what was done, undo it, and finish what was interrupted
     #[command(subcommand)]
     Runs(runs::Command),
@@ -84,6 +91,7 @@ enum Command {
 enum Exit {
     Done,
     Incomplete,
+    AwaitsApproval,
 }
 
 impl Exit {
@@ -104,6 +112,7 @@ impl Cli {
         match self.dispatch(out).await {
             Ok(Exit::Done) => ExitCode::SUCCESS,
             Ok(Exit::Incomplete) => ExitCode::from(1),
+            Ok(Exit::AwaitsApproval) => ExitCode::from(3),
             Err(Error(problem)) => {
                 out.fail(&problem);
                 let bad_usage =
@@ -138,19 +147,10 @@ impl Cli {
             Command::Topics(args) => args.run(&session().await?).await,
             Command::LeaderElection(args) => args.run(&session().await?).await,
             Command::Completions(args) => args.run(out),
+            Command::Plans(command) => command.run(&session().await?).await,
             Command::Runs(command) => command.run(&session().await?).await,
         }
     }
-}
-
-/// Reads a file as text and parses it. A fault names the file.
-fn read_file<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T, Invalid>) -> Result<T, Invalid> {
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_UPLOAD as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|error| Invalid::new(path.display(), error))?;
-    let text = files::decode(&bytes).map_err(|invalid| invalid.at(path.display()))?;
-    parse(&text).map_err(|invalid| Invalid::new(path.display(), invalid))
 }
 
 /// The names of topics, for a `flag` that cannot act on some partitions only.

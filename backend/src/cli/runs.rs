@@ -129,7 +129,7 @@ pub async fn report_orphans(Session { client, out }: &Session) -> Result<()> {
     Ok(())
 }
 
-fn local_time(at: Timestamp) -> String {
+pub fn local_time(at: Timestamp) -> String {
     let time = jiff::Timestamp::from_millisecond(at.0).unwrap_or_default();
     time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S %Z").to_string()
 }

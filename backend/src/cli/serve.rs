@@ -1,9 +1,12 @@
 //! `weir serve`.
 
-use std::{io, net::SocketAddr};
+use std::{io, net::SocketAddr, path::PathBuf, sync::Arc};
 
 use axum::serve::ListenerExt;
-use tokio::net::{TcpListener, lookup_host};
+use tokio::{
+    net::{TcpListener, lookup_host},
+    sync::watch,
+};
 use weir_shared::{
     api::{Problem, ProblemCode},
     input::Invalid,
@@ -16,19 +19,24 @@ use super::{
     signals::StopSignals,
 };
 use crate::{
+    auth::link::Token,
+    config::{self, Config, LogFormat},
     error::Result,
-    http::{self, Site, Token},
+    http::{self, Site},
     snapshot,
 };
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The address to listen on
-    #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:8080")]
-    listen: String,
+    /// A weir.toml. Flags take the place of its keys
+    #[arg(long, value_name = "FILE", env = "WEIR_CONFIG")]
+    config: Option<PathBuf>,
+    /// The address to listen on [default: 127.0.0.1:8080]
+    #[arg(long, value_name = "HOST:PORT")]
+    listen: Option<String>,
     /// The path under which a proxy publishes the console
-    #[arg(long, value_name = "/PATH", default_value = "/", value_parser = base_path)]
-    base_path: String,
+    #[arg(long, value_name = "/PATH", value_parser = config::base_path)]
+    base_path: Option<String>,
     /// A name that the console answers to, besides localhost and IP addresses; repeat it for more
     #[arg(long, value_name = "NAME")]
     allow_host: Vec<String>,
@@ -45,21 +53,37 @@ impl Args {
         if target.console.is_some() {
             return Err(Invalid::new("--console", "does not go with serve").into());
         }
-        let listener = self.bind().await?;
-        let address = listener.local_addr().map_err(|error| self.cannot_listen(&error))?;
-        let engine = target.engine(self.read_only).await?;
+        let config =
+            Arc::new(self.config.as_deref().map(Config::load).transpose()?.unwrap_or_default());
+        let listen = self.listen.as_deref().or(config.server.listen.as_deref());
+        let listen = listen.unwrap_or("127.0.0.1:8080");
+        let listener = self.bind(listen).await?;
+        let address = listener.local_addr().map_err(|error| cannot_listen(listen, &error))?;
+        let engine = target.engine(&config, self.read_only).await?;
         if engine.clusters.is_empty() {
             return Err(connect::no_cluster().into());
         }
         let mut signals = StopSignals::listen()?;
-        tracing_subscriber::fmt().with_writer(io::stderr).init();
+        let log = tracing_subscriber::fmt().with_writer(io::stderr);
+        match config.server.log_format {
+            LogFormat::Text => log.init(),
+            LogFormat::Json => log.json().flatten_event(true).init(),
+        }
+        let (update, live) = watch::channel(config.clone());
+        if let Some(path) = self.config.clone().filter(|_| config.sign_in.is_some()) {
+            tokio::spawn(config::keep_current(path, update, engine.clone()));
+        }
         for cluster in &engine.clusters {
             tokio::spawn(snapshot::keep_fresh(engine.clone(), cluster.clone()));
             tokio::spawn(engine.clone().attend_to(cluster.clone()));
         }
 
-        let (token, link) = self.admission(address);
-        let site = Site { base_path: self.base_path, allowed_hosts: self.allow_host, token };
+        let public = config.server.public_url.as_ref();
+        let base_path =
+            self.base_path.clone().or(public.map(|url| url.base_path.clone())).unwrap_or_default();
+        let home = public.map_or_else(|| local_home(address, &base_path), |url| url.link("/"));
+        let (token, link) = self.admission(address, home);
+        let site = Site { base_path, allowed_hosts: self.allow_host, token, config: live };
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         let server = axum::serve(listener, http::console(engine.clone(), site));
         tokio::spawn(
@@ -77,28 +101,17 @@ impl Args {
         }
     }
 
-    async fn bind(&self) -> Result<TcpListener> {
-        let address = lookup_host(&self.listen).await.ok().and_then(|mut all| all.next());
+    async fn bind(&self, listen: &str) -> Result<TcpListener> {
+        let address = lookup_host(listen).await.ok().and_then(|mut all| all.next());
         let address = address.ok_or_else(|| Invalid::new("--listen", "is not a HOST:PORT"))?;
         if self.no_auth && !address.ip().is_loopback() {
             return Err(Invalid::new("--no-auth", "works only with --listen on loopback").into());
         }
-        Ok(TcpListener::bind(address).await.map_err(|error| self.cannot_listen(&error))?)
-    }
-
-    fn cannot_listen(&self, error: &io::Error) -> Problem {
-        let message =
-            format!("Cannot listen on {}: {error}. Choose another --listen.", self.listen);
-        Problem::new(ProblemCode::Internal, message)
+        Ok(TcpListener::bind(address).await.map_err(|error| cannot_listen(listen, &error))?)
     }
 
     /// The token, and the link to print. A token from the environment stays out of the log.
-    fn admission(&self, address: SocketAddr) -> (Option<Token>, String) {
-        let host = match address.ip().is_unspecified() {
-            true => format!("localhost:{}", address.port()),
-            false => address.to_string(),
-        };
-        let home = format!("http://{host}{}/", self.base_path);
+    fn admission(&self, address: SocketAddr, home: String) -> (Option<Token>, String) {
         if self.no_auth {
             return (None, home);
         }
@@ -110,12 +123,14 @@ impl Args {
     }
 }
 
-/// With a leading slash and none at the end; empty for the root.
-fn base_path(text: &str) -> Result<String, &'static str> {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.~".contains(c);
-    let segments: Vec<_> = text.split('/').filter(|segment| !segment.is_empty()).collect();
-    if !segments.iter().all(|segment| segment.chars().all(is_plain) && !segment.starts_with('.')) {
-        return Err("use letters, digits and - _ . ~ between the slashes");
+fn cannot_listen(listen: &str, error: &io::Error) -> Problem {
+    let message = format!("Cannot listen on {listen}: {error}. Choose another --listen.");
+    Problem::new(ProblemCode::Internal, message)
+}
+
+fn local_home(address: SocketAddr, base_path: &str) -> String {
+    match address.ip().is_unspecified() {
+        true => format!("http://localhost:{}{base_path}/", address.port()),
+        false => format!("http://{address}{base_path}/"),
     }
-    Ok(segments.iter().flat_map(|segment| ["/", segment]).collect())
 }

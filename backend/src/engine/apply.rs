@@ -1,23 +1,25 @@
 //! From a stored plan to its one run.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use itertools::Itertools;
 use weir_shared::{
-    api::{PlanStatus, Problem, ProblemCode},
+    api::{Apply, Problem, ProblemCode},
+    audit::AuditEvent,
     ids::{Actor, PlanId, RunId},
-    note::{Level, Risk},
+    note::{Level, Note, Risk},
     ops::Operation,
     plan::{Item, Plan},
     run::{ItemResult, Outcome, Run, RunState, Tally},
     steps::{Action, Step},
 };
 
-use super::{Engine, execution::Execution};
+use super::{Engine, approval::Leave, execution::Execution};
 use crate::{
+    caller::Caller,
     clock,
     error::Result,
-    store::{AuditEvent, Begun, Conflict, StepProgress, StoredRun, new_id},
+    store::{Begun, Conflict, StepProgress, StoredRun, new_id},
 };
 
 impl Engine {
@@ -25,25 +27,30 @@ impl Engine {
     pub async fn apply(
         self: &Arc<Self>,
         id: PlanId,
-        risks: Vec<Risk>,
-        actor: Actor,
+        apply: Apply,
+        by: Arc<Caller>,
     ) -> Result<RunId> {
         let engine = self.clone();
-        let start = self.tasks.spawn(async move { engine.start(&id, risks, actor).await });
+        let start = self.tasks.spawn(async move { engine.start(&id, apply, &by).await });
         start.await.map_err(|error| Problem::new(ProblemCode::Internal, error))?
     }
 
-    async fn start(self: Arc<Self>, id: &PlanId, risks: Vec<Risk>, actor: Actor) -> Result<RunId> {
-        let PlanStatus { plan, run } = self.plan_status(id).await?;
-        if let Some(earlier) = run {
-            return Ok(earlier);
+    async fn start(self: Arc<Self>, id: &PlanId, apply: Apply, by: &Caller) -> Result<RunId> {
+        let status = self.plan_to_act_on(id, by).await?;
+        if let Some(earlier) = status.run {
+            let allowed = by.access.require_on(status.plan.claim.right, &status.plan);
+            return self.audit_refusal(by, &status.plan, allowed.map(|()| earlier)).await;
         }
-        let cluster = self.cluster(&plan.cluster)?.clone();
-        if let Err(problem) = cluster.allow_changes().and_then(|()| unexpired(&plan)) {
-            return self.refuse(&actor, &plan, problem).await;
-        }
+        let leave = self.may_act_on(&status.plan, by).and_then(|()| self.leave(&status, apply, by));
+        let Leave { risks, broken_glass } = self.audit_refusal(by, &status.plan, leave).await?;
+        let cluster = self.cluster(&status.plan.cluster)?.clone();
         let steps = self.store.steps(id).await?;
-        let stored = new_run(plan, &steps, risks, actor);
+        let mut stored = new_run(status.plan, &steps, risks, by.actor.clone());
+        if let Some(reason) = broken_glass {
+            self.store.audit(&by.actor, AuditEvent::BrokeGlass, &stored.run.plan, &reason).await?;
+            let message = format!("Applied without the approval that it needed: {reason}");
+            stored.run.notes.push(Note::warning("broke-glass", message));
+        }
         let open =
             steps.iter().zip(&stored.progress).filter(|(_, at)| at.outcome == Outcome::Pending);
         let locks = open.flat_map(|(step, _)| step.action.locks()).unique().collect_vec();
@@ -51,32 +58,25 @@ impl Engine {
             Begun::Now => Ok(Execution::new(self, cluster, stored, steps).spawn()),
             Begun::Earlier(run) => Ok(run),
             Begun::Blocked(conflict) => {
-                self.refuse(&stored.run.actor, &stored.run.plan, locked(&conflict)).await
+                let refusal = self.locked(&conflict, by).await?;
+                self.audit_refusal(by, &stored.run.plan, Err(refusal)).await
             }
         }
     }
 
-    async fn refuse(&self, actor: &Actor, plan: &Plan, problem: Problem) -> Result<RunId> {
-        self.store.audit(actor, AuditEvent::Refused, plan, &problem.message).await?;
-        Err(problem.into())
+    async fn locked(&self, conflict: &Conflict, caller: &Caller) -> Result<Problem> {
+        let Conflict { lock, holder, title, actor, orphaned, .. } = conflict;
+        let remedy = match orphaned {
+            true => "Its process has ended: finish it with `weir runs recover`.",
+            false => "Apply again once it has finished.",
+        };
+        let plan = &self.run(holder, Duration::ZERO).await?.plan;
+        let message = match caller.access.sees(&plan.cluster, &plan.claim.reach) {
+            true => format!("Run {holder} ({title}, by {actor}) holds {lock}. {remedy}"),
+            false => format!("A run by {actor} holds something that this plan needs. {remedy}"),
+        };
+        Ok(Problem::new(ProblemCode::Locked, message))
     }
-}
-
-fn unexpired(plan: &Plan) -> Result<(), Problem> {
-    if clock::now() > plan.expires_at {
-        let message = "This plan has expired, and Kafka may have changed since. Review it again.";
-        return Err(Problem::new(ProblemCode::PlanExpired, message));
-    }
-    Ok(())
-}
-
-fn locked(Conflict { lock, holder, title, actor, orphaned, .. }: &Conflict) -> Problem {
-    let remedy = match orphaned {
-        true => "Its process has ended: finish it with `weir runs recover`.",
-        false => "Apply again once it has finished.",
-    };
-    let message = format!("Run {holder} ({title}, by {actor}) holds {lock}. {remedy}");
-    Problem::new(ProblemCode::Locked, message)
 }
 
 /// A run in which all that is refused, or is a risk that was not accepted, is already skipped.

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use weir_shared::{
-    api::ProblemCode,
+    api::{Apply, ProblemCode},
     facts::Facts,
     ids::{Actor, ClusterId},
     memory::Memo,
@@ -16,6 +16,7 @@ use weir_shared::{
 
 use super::Engine;
 use crate::{
+    caller::Caller,
     clock,
     cluster::Cluster,
     error::{Error, Result},
@@ -96,16 +97,17 @@ impl Engine {
         if due.is_empty() {
             return Ok(true);
         }
-        let plan = self.plan(cluster, ClearThrottles { only_weirs: true }.into(), weir()).await?;
+        let plan =
+            self.plan(cluster, ClearThrottles { only_weirs: true }.into(), &Caller::weir()).await?;
         if plan.items.is_empty() {
             return Ok(true);
         }
-        let run = self.apply(plan.id, vec![], weir()).await?;
+        let run = self.apply(plan.id, Apply::default(), Caller::weir().into()).await?;
         let tally = self.run(&run, Duration::from_secs(60)).await?.tally;
         Ok(tally.failed + tally.unknown == 0)
     }
 }
 
 fn weir() -> Actor {
-    "weir".into()
+    Caller::weir().actor
 }

@@ -3,10 +3,12 @@
 //! The engine knows no operation. Planners and steps in `weir_shared` decide; this carries out.
 
 mod apply;
+mod approval;
 mod duties;
 mod execution;
 mod judge;
 mod observe;
+mod permission;
 mod plan;
 mod recover;
 mod rule;
@@ -25,11 +27,12 @@ use tokio::{
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use weir_shared::{
     api::{Event, Problem, ProblemCode},
-    ids::{Actor, ClusterName, RunId},
+    ids::{ClusterName, RunId},
     run::{Run, RunState},
 };
 
-use crate::{cluster::Cluster, error::Result, store::Store};
+pub use self::permission::in_sight;
+use crate::{caller::Caller, cluster::Cluster, error::Result, store::Store};
 
 pub struct Engine {
     pub clusters: Vec<Arc<Cluster>>,
@@ -80,10 +83,12 @@ impl Engine {
     }
 
     /// Makes a run begin nothing more, stop waiting, and put back what it must.
-    pub async fn abort(&self, id: &RunId, actor: &Actor) -> Result<Arc<Run>> {
+    pub async fn abort(&self, id: &RunId, by: &Caller) -> Result<Arc<Run>> {
         let run = self.run(id, Duration::ZERO).await?;
-        self.cluster(&run.plan.cluster)?.allow_changes()?;
-        self.store.request_abort(&run, actor).await?;
+        let seen = in_sight(&run.plan, by, not_found("run", id));
+        self.audit_refusal(by, &run.plan, seen.and_then(|()| self.may_change(&run.plan, by)))
+            .await?;
+        self.store.request_abort(&run, &by.actor).await?;
         Ok(run)
     }
 
@@ -97,6 +102,10 @@ impl Engine {
     /// Tells pages that a run has changed.
     fn announce(&self, run: &RunId) {
         let _ = self.events.send(Event::Run(run.clone()));
+    }
+
+    fn broadcast(&self, event: Event) {
+        let _ = self.events.send(event);
     }
 
     fn active(&self) -> MutexGuard<'_, HashMap<RunId, watch::Receiver<Arc<Run>>>> {

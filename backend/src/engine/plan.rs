@@ -1,20 +1,27 @@
 //! From a request to a stored plan.
 
 use weir_shared::{
-    api::{PlanStatus, Problem, ProblemCode},
-    ids::{Actor, PlanId},
+    access::Claim,
+    api::{Problem, ProblemCode},
     ops::{Context, Draft, Operation, Request},
     plan::{LIFETIME, MAX_ITEMS, Plan},
     text::count,
 };
 
-use super::{Engine, not_found};
-use crate::{clock, cluster::Cluster, error::Result, store::new_id};
+use super::Engine;
+use crate::{
+    caller::Caller,
+    clock,
+    cluster::Cluster,
+    error::Result,
+    store::{About, new_id},
+};
 
 impl Engine {
     /// Plans from a live read, and stores the plan. Changes nothing in Kafka.
-    pub async fn plan(&self, cluster: &Cluster, request: Request, author: Actor) -> Result<Plan> {
-        let now = clock::now();
+    pub async fn plan(&self, cluster: &Cluster, request: Request, by: &Caller) -> Result<Plan> {
+        let (now, title) = (clock::now(), request.title());
+        let claim = self.admit(cluster, &request, &title, by).await?;
         let context = || Context {
             cluster: cluster.name.clone(),
             now,
@@ -30,28 +37,43 @@ impl Engine {
             }
             Ok((cluster?.id.clone(), draft))
         });
-        let (cluster_id, Draft { items, steps, notes, confirm_with, brokers, .. }) =
-            planned.await?;
-        let plan = Plan {
+        let (cluster_id, mut draft) = planned.await?;
+        by.access.confine(&cluster.name, claim.right, &mut draft);
+        let Draft { items, steps, notes, confirm_with, brokers, .. } = draft;
+        let mut plan = Plan {
             id: new_id().into(),
             cluster: cluster.name.clone(),
             cluster_id,
-            author,
+            author: by.actor.clone(),
             created_at: now,
             expires_at: now.plus_seconds(LIFETIME),
-            title: request.title(),
+            title,
             request,
+            claim: claim.covering(&items),
+            needs_approval: false,
             confirm_with,
             notes,
             items,
             brokers,
         };
+        plan.needs_approval = by.is_checked() && self.needs_approval(&plan);
         self.store.add_plan(&plan, &steps).await?;
         Ok(plan)
     }
 
-    pub async fn plan_status(&self, id: &PlanId) -> Result<PlanStatus> {
-        let plan = self.store.plan(id).await?.ok_or_else(|| not_found("plan", id))?;
-        Ok(PlanStatus { plan, run: self.store.run_of_plan(id).await? })
+    /// Comes before anything is read from Kafka, unless the request is an undo.
+    async fn admit(
+        &self,
+        cluster: &Cluster,
+        request: &Request,
+        title: &str,
+        by: &Caller,
+    ) -> Result<Claim> {
+        let about = About::Request { cluster: &cluster.name, title };
+        let sight = self.audit_refusal(by, about, by.sight(&cluster.name)).await?;
+        let claim = self.observe(cluster, |facts| Claim::of(request, facts)).await?;
+        let admitted = by.access.admit(&cluster.name, &sight, request, &claim);
+        self.audit_refusal(by, about, admitted).await?;
+        Ok(claim)
     }
 }

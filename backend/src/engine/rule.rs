@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use tokio::time::sleep;
 use weir_shared::{
-    api::ProblemCode,
+    api::{Apply, ProblemCode},
     ids::PlanId,
     note::Risk,
     ops::{Operation, Request, Successor},
@@ -12,7 +12,7 @@ use weir_shared::{
 };
 
 use super::execution::Execution;
-use crate::{clock, error::Error};
+use crate::{caller::Caller, clock, error::Error};
 
 const POLL: Duration = Duration::from_millis(200);
 /// Each try stores a plan, so those that come to nothing are spaced out.
@@ -63,9 +63,13 @@ impl Execution {
         run.plan.risks().into_iter().filter(|risk| run.accepted_risks.contains(risk)).collect()
     }
 
+    /// The rule was allowed and approved when it was applied, and its child stays within it.
+    fn confirmer(&self) -> Caller {
+        Caller::unchecked(self.stored.run.actor.clone())
+    }
+
     async fn beget(&mut self, request: Request) {
-        let actor = self.stored.run.actor.clone();
-        let Ok(child) = self.engine.plan(&self.cluster, request, actor).await else {
+        let Ok(child) = self.engine.plan(&self.cluster, request, &self.confirmer()).await else {
             return self.pause(RETRY_PAUSE).await;
         };
         let risks = self.confirmed_risks();
@@ -85,8 +89,8 @@ impl Execution {
     }
 
     async fn follow(&mut self, plan: PlanId) {
-        let applied =
-            self.engine.apply(plan, self.confirmed_risks(), self.stored.run.actor.clone());
+        let apply = Apply { accept_risks: self.confirmed_risks(), break_glass: None };
+        let applied = self.engine.apply(plan, apply, self.confirmer().into());
         let child = match applied.await {
             Ok(id) => self.engine.run(&id, POLL * 10).await,
             Err(error) => Err(error),

@@ -1,21 +1,25 @@
 //! The stream that tells pages when to fetch again.
 
-use std::sync::Arc;
-
+use aide::{
+    OperationOutput,
+    generate::GenContext,
+    openapi::{self, Operation},
+};
 use axum::{
-    extract::State,
+    Json,
     response::{
-        IntoResponse,
+        IntoResponse, Response,
         sse::{self, KeepAlive, Sse},
     },
 };
-use futures::{StreamExt, stream};
+use futures::{StreamExt, future::ready, stream};
 use tokio::sync::broadcast::error::RecvError;
-use weir_shared::api::Event;
+use weir_shared::{access::Access, api::Event, ids::ClusterName};
 
+use super::extract::{App, Who};
 use crate::engine::Engine;
 
-pub async fn stream(State(engine): State<Arc<Engine>>) -> impl IntoResponse {
+pub async fn stream(engine: App, Who(caller): Who) -> Events {
     let later = stream::unfold(engine.events.subscribe(), async |mut events| {
         loop {
             match events.recv().await {
@@ -26,12 +30,47 @@ pub async fn stream(State(engine): State<Arc<Engine>>) -> impl IntoResponse {
             }
         }
     });
-    engine.clusters.iter().for_each(|cluster| cluster.snapshot.note_viewer());
+    let seen = engine.clusters.iter().filter(|cluster| caller.sight(&cluster.name).is_ok());
+    let seen = seen.inspect(|cluster| cluster.snapshot.note_viewer());
     let now: Vec<_> =
-        engine.clusters.iter().map(|cluster| Event::Cluster(cluster.status())).collect();
-    let events =
-        stream::iter(now).chain(later).take_until(engine.stopping.clone().cancelled_owned());
+        seen.filter_map(|cluster| status(&engine, &cluster.name, &caller.access)).collect();
+    let stopping = engine.stopping.clone().cancelled_owned();
+    let later = later.filter_map(move |event| {
+        ready(match event {
+            Event::Cluster(whole) => status(&engine, &whole.name, &caller.access),
+            // These hold an id and no name.
+            Event::Run(_) | Event::Approval(_) => Some(event),
+        })
+    });
+    let events = stream::iter(now).chain(later).take_until(stopping);
     let events = Sse::new(events.map(|event| sse::Event::default().json_data(event)));
     // The header keeps nginx from holding events back.
-    ([("x-accel-buffering", "no")], events.keep_alive(KeepAlive::default()))
+    Events(([("x-accel-buffering", "no")], events.keep_alive(KeepAlive::default())).into_response())
+}
+
+fn status(engine: &Engine, name: &ClusterName, access: &Access) -> Option<Event> {
+    Some(Event::Cluster(engine.cluster(name).ok()?.status(&access.sight(name)?)))
+}
+
+pub struct Events(Response);
+
+impl IntoResponse for Events {
+    fn into_response(self) -> Response {
+        self.0
+    }
+}
+
+impl OperationOutput for Events {
+    type Inner = Event;
+
+    fn inferred_responses(
+        context: &mut GenContext,
+        operation: &mut Operation,
+    ) -> Vec<(Option<u16>, openapi::Response)> {
+        let mut response =
+            Json::<Event>::operation_response(context, operation).unwrap_or_default();
+        let each = response.content.into_values().map(|each| ("text/event-stream".into(), each));
+        response.content = each.collect();
+        vec![(Some(200), response)]
+    }
 }

@@ -9,6 +9,7 @@ use axum::{
 };
 use serde::de::DeserializeOwned;
 use weir_shared::{
+    access::Sight,
     api::{MAX_UPLOAD, Problem, ProblemCode},
     files,
     input::Invalid,
@@ -16,10 +17,13 @@ use weir_shared::{
 };
 
 use crate::{
+    caller::Caller,
     cluster::Cluster,
     engine::Engine,
     error::{Error, Result},
 };
+
+pub type App = extract::State<Arc<Engine>>;
 
 /// A JSON body. An empty one counts as `{}`.
 pub struct Body<T>(pub T);
@@ -58,25 +62,40 @@ impl<S: Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
     }
 }
 
-/// The path's `{name}` or `{id}`.
+/// The path's `{name}` or `{id}` or, where it has neither, its `{cluster}`.
 pub struct Named<T>(pub T);
 
 impl<S: Send + Sync, T: From<String>> FromRequestParts<S> for Named<T> {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
-        Ok(Self(segment(parts, &["name", "id"]).await?.into()))
+        Ok(Self(segment(parts, &["name", "id", "cluster"]).await?.into()))
     }
 }
 
-/// The path's `{cluster}`.
-pub struct On(pub Arc<Cluster>);
+/// Who is calling. Without one, which no guarded route should be, the request is refused.
+#[derive(Clone)]
+pub struct Who(pub Arc<Caller>);
+
+impl<S: Sync> FromRequestParts<S> for Who {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        let nobody = || Problem::new(ProblemCode::Unauthenticated, "Sign in first.");
+        Ok(Self(parts.extensions.get().cloned().ok_or_else(nobody)?))
+    }
+}
+
+/// The path's `{cluster}`, and what the caller sees of it.
+pub struct On(pub Arc<Cluster>, pub Sight);
 
 impl FromRequestParts<Arc<Engine>> for On {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, engine: &Arc<Engine>) -> Result<Self> {
-        Ok(Self(engine.cluster(&segment(parts, &["cluster"]).await?.into())?.clone()))
+        let Who(caller) = Who::from_request_parts(parts, engine).await?;
+        let name = segment(parts, &["cluster"]).await?.into();
+        Ok(Self(engine.cluster(&name)?.clone(), caller.sight(&name)?))
     }
 }
 

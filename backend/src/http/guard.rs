@@ -35,20 +35,27 @@ pub async fn check(State(site): State<Arc<Site>>, request: Request, next: Next) 
 fn refusal(site: &Site, headers: &HeaderMap) -> Option<String> {
     let host = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
     let Some(host) = host else { return Some("The request has no valid Host header.".into()) };
+    let config = site.config.borrow();
+    let public = config.server.public_url.as_ref();
     let is_listed =
         |name: &str| site.allowed_hosts.iter().any(|one| one.eq_ignore_ascii_case(name));
 
     // Another site can point a name of its own at this address, but it cannot be the address.
     let name = host.host();
     let is_address = name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok();
-    if !is_address && !name.eq_ignore_ascii_case("localhost") && !is_listed(name) {
+    let is_public = public.is_some_and(|url| url.host.eq_ignore_ascii_case(name));
+    if !is_address && !is_public && !name.eq_ignore_ascii_case("localhost") && !is_listed(name) {
         return Some(format!(
-            "This console does not answer to {name}. Start it with --allow-host {name}."
+            "This console does not answer to {name}. Set public_url, or --allow-host {name}."
         ));
     }
 
     // Browsers send Origin with everything that can change something. Scripts send none.
-    let origin = Uri::try_from(headers.get(header::ORIGIN)?.as_bytes()).ok();
+    let origin = headers.get(header::ORIGIN)?;
+    if public.is_some_and(|url| *origin == url.origin) {
+        return None;
+    }
+    let origin = Uri::try_from(origin.as_bytes()).ok();
     let origin =
         origin.as_ref().filter(|origin| origin.scheme().is_some()).and_then(Uri::authority);
     // A proxy may have replaced Host, so a listed name counts too, on its default port.

@@ -1,27 +1,35 @@
 //! The HTTP API and the page. Handlers only translate: the engine and `weir_shared` decide.
 
+mod approvals;
 mod changes;
 mod events;
-mod extract;
+pub mod extract;
 mod guard;
+pub mod openapi;
 mod page;
 mod problem;
 mod reads;
-mod token;
+pub mod routes;
+mod runs;
 
 use std::sync::Arc;
 
 use axum::{
-    Router,
+    Extension, Router,
     extract::{DefaultBodyLimit, State},
     http::StatusCode,
     middleware::from_fn_with_state,
-    routing::{get, post},
+    routing::get,
 };
-use weir_shared::api::MAX_UPLOAD;
+use weir_shared::api::{MAX_UPLOAD, Page};
 
-pub use self::token::Token;
-use crate::engine::Engine;
+use crate::{
+    auth::link::{self, Token},
+    caller::Caller,
+    clock,
+    config::Live,
+    engine::Engine,
+};
 
 /// How the console is reached, and by whom.
 pub struct Site {
@@ -31,47 +39,26 @@ pub struct Site {
     pub allowed_hosts: Vec<String>,
     /// Absent with `--no-auth`.
     pub token: Option<Token>,
+    pub config: Live,
 }
 
-/// Every API route. The caller's `Actor` must be among the request's extensions.
-pub fn api(engine: Arc<Engine>) -> Router {
-    Router::new()
-        .route("/session", get(reads::session))
-        .route("/events", get(events::stream))
-        .route("/clusters/{cluster}", get(reads::overview))
-        .route("/clusters/{cluster}/topics", get(reads::topics))
-        .route("/clusters/{cluster}/topics/{name}", get(reads::topic))
-        .route("/clusters/{cluster}/groups", get(reads::groups))
-        .route("/clusters/{cluster}/groups/{name}", get(reads::group))
-        .route("/clusters/{cluster}/describe-groups", post(reads::describe_groups))
-        .route("/clusters/{cluster}/partitions", get(reads::partitions))
-        .route("/clusters/{cluster}/offsets", post(reads::offsets))
-        .route("/clusters/{cluster}/moves", get(reads::moves))
-        .route("/clusters/{cluster}/disk-moves", get(reads::disk_moves))
-        .route("/clusters/{cluster}/runs", get(changes::cluster_runs))
-        .route("/clusters/{cluster}/orphans", get(changes::orphans))
-        .route("/clusters/{cluster}/recover", post(changes::recover))
-        .route("/clusters/{cluster}/plans", post(changes::create_plan))
-        .route("/plans/{id}", get(changes::plan))
-        .route("/plans/{id}/apply", post(changes::apply))
-        .route("/plans/{id}/equivalent", post(changes::equivalent))
-        .route("/runs", get(changes::all_runs))
-        .route("/runs/{id}", get(changes::run))
-        .route("/runs/{id}/abort", post(changes::abort))
-        .fallback(problem::no_such_route)
-        .method_not_allowed_fallback(problem::no_such_route)
-        .layer(DefaultBodyLimit::max(MAX_UPLOAD))
-        .with_state(engine)
+/// The API alone, for a command that runs it in its own process.
+pub fn api(engine: Arc<Engine>, caller: Caller) -> Router {
+    bounded(routes::guarded(engine).layer(Extension(Arc::new(caller))).into())
 }
 
 /// The whole console: the API behind its guards, the page, and the probes.
 pub fn console(engine: Arc<Engine>, site: Site) -> Router {
     let site = Arc::new(site);
-    let api = api(engine.clone()).layer(from_fn_with_state(site.clone(), token::authenticate));
+    let guard = from_fn_with_state(site.clone(), link::authenticate);
+    let api = bounded(openapi::publish(
+        routes::guarded(engine.clone()).route_layer(guard),
+        &site.base_path,
+    ));
     let console = Router::new()
         .nest("/api/v1", api)
         .fallback_service(page::service(&site.base_path))
-        .layer(from_fn_with_state(site.clone(), token::redeem_link))
+        .layer(from_fn_with_state(site.clone(), link::redeem_link))
         .layer(from_fn_with_state(site.clone(), guard::check))
         .route("/healthz", get(async || "ok"))
         .route("/readyz", get(ready).with_state(engine));
@@ -80,6 +67,17 @@ pub fn console(engine: Arc<Engine>, site: Site) -> Router {
         // A proxy may or may not strip the prefix.
         base => Router::new().nest_service(base, console.clone()).fallback_service(console),
     }
+}
+
+fn bounded(api: Router) -> Router {
+    api.fallback(problem::no_such_route)
+        .method_not_allowed_fallback(problem::no_such_route)
+        .layer(DefaultBodyLimit::max(MAX_UPLOAD))
+}
+
+/// A list that is not paged.
+pub fn whole<T>(items: Vec<T>) -> Page<T> {
+    Page { total: items.len(), items, read_at: clock::now(), gap: None, hidden: false }
 }
 
 async fn ready(State(engine): State<Arc<Engine>>) -> (StatusCode, &'static str) {

@@ -17,10 +17,13 @@ impl IntoResponse for Error {
             ProblemCode::Invalid => StatusCode::BAD_REQUEST,
             ProblemCode::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             ProblemCode::Unauthenticated => StatusCode::UNAUTHORIZED,
-            ProblemCode::Forbidden | ProblemCode::ReadOnly => StatusCode::FORBIDDEN,
+            ProblemCode::TooManyAttempts => StatusCode::TOO_MANY_REQUESTS,
+            ProblemCode::Forbidden | ProblemCode::ReadOnly | ProblemCode::ApprovalNeeded => {
+                StatusCode::FORBIDDEN
+            }
             ProblemCode::NotFound => StatusCode::NOT_FOUND,
             ProblemCode::PlanExpired => StatusCode::GONE,
-            ProblemCode::Locked => StatusCode::CONFLICT,
+            ProblemCode::Locked | ProblemCode::Settled => StatusCode::CONFLICT,
             ProblemCode::KafkaUnavailable => StatusCode::SERVICE_UNAVAILABLE,
             ProblemCode::Internal => StatusCode::INTERNAL_SERVER_ERROR,
         };

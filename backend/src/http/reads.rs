@@ -2,11 +2,12 @@
 
 use std::{collections::HashMap, hash::Hash, sync::Arc};
 
-use axum::{Extension, Json, extract::State};
+use axum::Json;
 use weir_shared::{
+    access::Redact,
     api::{ListQuery, OffsetFound, OffsetQuery, Page, Problem, Session},
     facts::{Facts, Reading},
-    ids::{Actor, GroupId, Timestamp, TopicName},
+    ids::{GroupId, Timestamp, TopicName},
     input::{Groups, check_group_id, check_topic_name},
     readers::Readers,
     views::{
@@ -16,50 +17,35 @@ use weir_shared::{
 };
 
 use super::{
-    changes::whole,
-    extract::{Body, Named, On, Query},
+    extract::{App, Body, Named, On, Query, Who},
+    whole,
 };
-use crate::{
-    clock,
-    cluster::Cluster,
-    engine::{Engine, not_found},
-    error::Result,
-};
+use crate::{caller::Caller, clock, cluster::Cluster, engine::not_found, error::Result};
 
-pub async fn session(
-    State(engine): State<Arc<Engine>>,
-    Extension(actor): Extension<Actor>,
-) -> Json<Session> {
-    Json(Session {
-        actor,
-        version: env!("CARGO_PKG_VERSION").into(),
-        now: clock::now(),
-        clusters: engine.clusters.iter().map(|cluster| cluster.status()).collect(),
-    })
+pub async fn session(engine: App, Who(caller): Who) -> Json<Session> {
+    let Caller { actor, via, access } = Caller::clone(&caller);
+    let status = |cluster: &Arc<Cluster>| Some(cluster.status(&access.sight(&cluster.name)?));
+    let clusters = engine.clusters.iter().filter_map(status).collect();
+    let (version, now) = (env!("CARGO_PKG_VERSION").into(), clock::now());
+    Json(Session { actor, via, access, version, now, clusters })
 }
 
-pub async fn overview(On(cluster): On) -> Result<Json<Overview>> {
+pub async fn overview(On(cluster, sight): On) -> Result<Json<Overview>> {
     let snapshot = cluster.snapshot.latest().await?;
-    Ok(Json(Overview::of(&snapshot.survey, snapshot.read_at)))
+    Ok(Json(Overview::of(&snapshot.within(&sight), snapshot.read_at)))
 }
 
-pub async fn topics(
-    On(cluster): On,
-    Query(query): Query<ListQuery>,
-) -> Result<Json<Page<TopicRow>>> {
-    list(&cluster, &query, |survey| &survey.topics, |facts| Ok(Survey::of(facts)?.topics)).await
+pub async fn topics(on: On, Query(query): Query<ListQuery>) -> Result<Json<Page<TopicRow>>> {
+    list(&on, &query, |survey| &survey.topics, |facts| Ok(Survey::of(facts)?.topics)).await
 }
 
-pub async fn groups(
-    On(cluster): On,
-    Query(query): Query<ListQuery>,
-) -> Result<Json<Page<GroupRow>>> {
-    list(&cluster, &query, |survey| &survey.groups, Rows::groups).await
+pub async fn groups(on: On, Query(query): Query<ListQuery>) -> Result<Json<Page<GroupRow>>> {
+    list(&on, &query, |survey| &survey.groups, Rows::groups).await
 }
 
-pub async fn moves(On(cluster): On, Query(query): Query<ListQuery>) -> Result<Json<Page<MoveRow>>> {
-    let mut page = list(&cluster, &query, |survey| &survey.moves, Rows::moves).await?;
-    if let Some(snapshot) = cluster.snapshot.state().latest.filter(|_| query.live) {
+pub async fn moves(on: On, Query(query): Query<ListQuery>) -> Result<Json<Page<MoveRow>>> {
+    let mut page = list(&on, &query, |survey| &survey.moves, Rows::moves).await?;
+    if let Some(snapshot) = on.0.snapshot.state().latest.filter(|_| query.live) {
         let key = |row: &MoveRow| (row.topic.partition(row.partition), row.adding.clone());
         let earlier = snapshot.survey.moves.rows.iter().map(|row| (key(row), &row.progress));
         keep_pace(page.items.iter_mut().map(|row| (key(row), &mut row.progress)), earlier);
@@ -67,12 +53,9 @@ pub async fn moves(On(cluster): On, Query(query): Query<ListQuery>) -> Result<Js
     Ok(page)
 }
 
-pub async fn disk_moves(
-    On(cluster): On,
-    Query(query): Query<ListQuery>,
-) -> Result<Json<Page<DiskMoveRow>>> {
-    let mut page = list(&cluster, &query, |survey| &survey.disk_moves, Rows::disk_moves).await?;
-    if let Some(snapshot) = cluster.snapshot.state().latest.filter(|_| query.live) {
+pub async fn disk_moves(on: On, Query(query): Query<ListQuery>) -> Result<Json<Page<DiskMoveRow>>> {
+    let mut page = list(&on, &query, |survey| &survey.disk_moves, Rows::disk_moves).await?;
+    if let Some(snapshot) = on.0.snapshot.state().latest.filter(|_| query.live) {
         let key = |row: &DiskMoveRow| (row.topic.partition(row.partition), row.broker);
         let earlier = snapshot.survey.disk_moves.rows.iter().map(|row| (key(row), &row.progress));
         keep_pace(page.items.iter_mut().map(|row| (key(row), &mut row.progress)), earlier);
@@ -93,28 +76,32 @@ fn keep_pace<'a, K: Eq + Hash>(
     }
 }
 
-async fn list<T: Listed>(
-    cluster: &Cluster,
+async fn list<T: Listed + Redact>(
+    On(cluster, sight): &On,
     query: &ListQuery,
     kept: fn(&Survey) -> &Rows<T>,
     live: fn(&Facts) -> Reading<Rows<T>>,
 ) -> Result<Json<Page<T>>> {
     let page = |rows: &Rows<T>, read_at: Timestamp| {
         let (items, total) = query.select(&rows.rows)?;
-        Ok(Json(Page { items, total, read_at, gap: rows.gap.clone() }))
+        Ok(Json(Page { items, total, read_at, gap: rows.gap.clone(), hidden: rows.hidden }))
     };
     if query.live {
-        return page(&cluster.observe(live).await?, clock::now());
+        return page(&cluster.observe(live).await?.within(sight), clock::now());
     }
     let snapshot = cluster.snapshot.latest().await?;
-    page(kept(&snapshot.survey), snapshot.read_at)
+    page(kept(&snapshot.within(sight)), snapshot.read_at)
 }
 
-pub async fn topic(On(cluster): On, Named(name): Named<TopicName>) -> Result<Json<TopicDetail>> {
+pub async fn topic(
+    On(cluster, sight): On,
+    Named(name): Named<TopicName>,
+) -> Result<Json<TopicDetail>> {
     check_topic_name(&name)?;
+    sight.require_topic(&name)?;
     // The snapshot says which groups to ask, so that the cost does not grow with all the others.
     let snapshot = cluster.snapshot.latest().await?;
-    let Survey { groups, groups_by_topic, .. } = &snapshot.survey;
+    let Survey { groups, groups_by_topic, .. } = &*snapshot.survey;
     let candidates = groups_by_topic.get(&name).map_or(&[][..], Vec::as_slice);
     let view = |facts: &Facts| {
         let mut readers = Readers::among(facts, candidates.iter().map(|group| (group, true)));
@@ -122,39 +109,46 @@ pub async fn topic(On(cluster): On, Named(name): Named<TopicName>) -> Result<Jso
         TopicDetail::of(facts, &name, &readers)
     };
     let detail = cluster.observe_with(&mut snapshot.sizes(), view).await?;
-    Ok(Json(detail.ok_or_else(|| not_found("topic", &name))?))
+    Ok(Json(detail.ok_or_else(|| not_found("topic", &name))?.within(&sight)))
 }
 
 /// Every topic with its partitions, read live at the cost of one request to Kafka.
-pub async fn partitions(On(cluster): On) -> Result<Json<Page<TopicOutline>>> {
-    let Rows { rows, gap } = cluster.observe(TopicOutline::all).await?;
-    Ok(Json(Page { gap, ..whole(rows).0 }))
+pub async fn partitions(On(cluster, sight): On) -> Result<Json<Page<TopicOutline>>> {
+    let Rows { rows, gap, hidden } = cluster.observe(TopicOutline::all).await?.within(&sight);
+    Ok(Json(Page { gap, hidden, ..whole(rows) }))
 }
 
 pub async fn offsets(
-    On(cluster): On,
+    On(cluster, sight): On,
     Body(query): Body<OffsetQuery>,
 ) -> Result<Json<Page<OffsetFound>>> {
-    Ok(whole(cluster.observe(|facts| query.answer(facts)).await?))
+    query.topics.iter().try_for_each(|selection| sight.require_topic(&selection.topic))?;
+    Ok(Json(whole(cluster.observe(|facts| query.answer(facts)).await?)))
 }
 
-pub async fn group(On(cluster): On, Named(id): Named<GroupId>) -> Result<Json<GroupDetail>> {
+pub async fn group(On(cluster, sight): On, Named(id): Named<GroupId>) -> Result<Json<GroupDetail>> {
     check_group_id(&id)?;
+    sight.require_group(&id)?;
     let detail = cluster.observe(|facts| GroupDetail::of(facts, &id)).await?;
-    Ok(Json(detail.ok_or_else(|| not_found("group", &id))?))
+    Ok(Json(detail.ok_or_else(|| not_found("group", &id))?.within(&sight)))
 }
 
 /// Leaves out a group that does not exist, and one that cannot be read: the page's gap says why.
 pub async fn describe_groups(
-    On(cluster): On,
+    On(cluster, sight): On,
     Body(groups): Body<Groups>,
 ) -> Result<Json<Page<GroupDetail>>> {
+    if let Groups::Named(ids) = &groups {
+        ids.iter().try_for_each(|id| sight.require_group(id))?;
+    }
     let view = |facts: &Facts| -> Result<_, Problem> {
         let (ids, mut gap) = groups.resolve(facts)?;
+        let (ids, unseen): (Vec<_>, Vec<_>) =
+            ids.into_iter().partition(|id| sight.groups.matches(id));
         let details = ids.into_iter().map(|id| GroupDetail::of(facts, id));
-        let items: Vec<_> =
-            details.filter_map(|one| one.map_err(|why| gap = Some(why)).ok()?).collect();
-        Ok(Page { total: items.len(), items, read_at: clock::now(), gap })
+        let details = details.filter_map(|one| one.map_err(|why| gap = Some(why)).ok()?);
+        let items = details.map(|detail| detail.within(&sight)).collect();
+        Ok(Page { gap, hidden: !unseen.is_empty(), ..whole(items) })
     };
     Ok(Json(cluster.observe(view).await?))
 }

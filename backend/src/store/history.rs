@@ -1,8 +1,9 @@
 //! The activity list.
 
 use anyhow::Result;
+use futures::TryStreamExt;
 use sqlx::AssertSqlSafe;
-use weir_shared::{api::ListQuery, ids::ClusterId, input::Invalid, run::RunRow};
+use weir_shared::{access::Access, api::ListQuery, ids::ClusterId, input::Invalid, run::RunRow};
 
 use super::{Store, text};
 
@@ -14,11 +15,12 @@ pub enum RunFilter<'a> {
 }
 
 impl Store {
-    /// One page of runs, newest first unless sorted otherwise, and how many match in all.
+    /// One page of the runs in sight, newest first unless sorted otherwise, and how many match in all.
     pub async fn runs(
         &self,
         filter: RunFilter<'_>,
         query: &ListQuery,
+        access: &Access,
     ) -> Result<Result<(Vec<RunRow>, usize), Invalid>> {
         let order = query.order(&["started_at", "title", "actor", "verdict"]);
         let ((column, descending), pattern) = match (order, query.pattern()) {
@@ -35,25 +37,41 @@ impl Store {
             r"FROM runs WHERE {scope} AND (lower(title) LIKE lower($2) ESCAPE '\'
               OR lower(actor) LIKE lower($2) ESCAPE '\' OR id LIKE $2 ESCAPE '\')"
         );
+        let sorted = format!(
+            "SELECT listing {matching} ORDER BY {column} {direction} NULLS LAST, started_at DESC"
+        );
+        if !access.sees_everything() {
+            // Patterns are matched here, so the rows stream past and only the page is kept.
+            let listings = sqlx::query_scalar(AssertSqlSafe(sorted)).bind(value).bind(&pattern);
+            let (mut listings, mut page, mut total) = (listings.fetch(&self.pool), vec![], 0);
+            while let Some::<String>(listing) = listings.try_next().await? {
+                let row: RunRow = serde_json::from_str(&listing)?;
+                if access.sees(&row.cluster, &row.reach) {
+                    page.extend(
+                        (total >= query.offset && page.len() < query.limit()).then_some(row),
+                    );
+                    total += 1;
+                }
+            }
+            return Ok(Ok((page, total)));
+        }
         let count = sqlx::query_scalar(AssertSqlSafe(format!("SELECT COUNT(*) {matching}")));
         let total: i64 = count.bind(value).bind(&pattern).fetch_one(&self.pool).await?;
-        let page = format!(
-            "SELECT listing {matching} ORDER BY {column} {direction} NULLS LAST, started_at DESC LIMIT $3 OFFSET $4"
-        );
-        let listings: Vec<String> = sqlx::query_scalar(AssertSqlSafe(page))
-            .bind(value)
-            .bind(&pattern)
-            .bind(i64::try_from(query.limit()).unwrap_or(i64::MAX))
-            .bind(i64::try_from(query.offset).unwrap_or(i64::MAX))
-            .fetch_all(&self.pool)
-            .await?;
+        let listings: Vec<String> =
+            sqlx::query_scalar(AssertSqlSafe(sorted + " LIMIT $3 OFFSET $4"))
+                .bind(value)
+                .bind(&pattern)
+                .bind(i64::try_from(query.limit()).unwrap_or(i64::MAX))
+                .bind(i64::try_from(query.offset).unwrap_or(i64::MAX))
+                .fetch_all(&self.pool)
+                .await?;
         let rows = listings.iter().map(|listing| serde_json::from_str(listing));
         Ok(Ok((rows.collect::<Result<_, _>>()?, usize::try_from(total)?)))
     }
 }
 
 /// A pattern with `*` and `?` as one for `LIKE`.
-fn like(pattern: &str) -> String {
+pub(super) fn like(pattern: &str) -> String {
     let literal = pattern.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_");
     literal.replace('*', "%").replace('?', "_")
 }

@@ -15,6 +15,7 @@
 //!   `rows_affected`, or first write a row that rivals write too.
 //! - In PostgreSQL a failed statement spoils its transaction, and so does a pause of seconds.
 
+mod approvals;
 mod audit;
 mod history;
 mod locks;
@@ -29,7 +30,7 @@ use sqlx::{Any, AnyPool, Transaction};
 
 use self::owner::Owner;
 pub use self::{
-    audit::AuditEvent,
+    audit::{About, AuditEvent},
     history::RunFilter,
     locks::Conflict,
     runs::{Begun, StepProgress, StoredRun},
@@ -39,6 +40,7 @@ pub use self::{
 #[rustfmt::skip]
 const MIGRATIONS: &[(&str, &str)] = &[
     ("runs", include_str!("migrations/0001_runs.sql")),
+    ("approvals", include_str!("migrations/0002_approvals.sql")),
 ];
 
 pub struct Store {

@@ -30,9 +30,10 @@ impl Store {
     }
 
     pub async fn plan(&self, id: &PlanId) -> Result<Option<Plan>> {
-        let query = sqlx::query_scalar("SELECT document FROM plans WHERE id = $1").bind(text(id));
-        let document: Option<String> = query.fetch_optional(&self.pool).await?;
-        Ok(document.map(|document| serde_json::from_str(&document)).transpose()?)
+        let query = sqlx::query_as("SELECT document, expires_at FROM plans WHERE id = $1");
+        let found: Option<(String, i64)> = query.bind(text(id)).fetch_optional(&self.pool).await?;
+        let Some((document, expires_at)) = found else { return Ok(None) };
+        Ok(Some(Plan { expires_at: Timestamp(expires_at), ..serde_json::from_str(&document)? }))
     }
 
     pub async fn steps(&self, id: &PlanId) -> Result<Vec<Step>> {

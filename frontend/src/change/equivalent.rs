@@ -17,7 +17,9 @@ use crate::{
 pub fn view(plan: &PlanId, accepted: Signal<Vec<Risk>>) -> AnyView {
     let (url, opened) = (address::api(&["plans", plan, "equivalent"]), RwSignal::new(false));
     let remote = Remote::<Equivalent>::new(move || {
-        opened.get().then(|| Call::post(url.clone(), &Apply { accept_risks: accepted.get() }))
+        opened.get().then(|| {
+            Call::post(url.clone(), &Apply { accept_risks: accepted.get(), break_glass: None })
+        })
     });
     view! {
         <details class="equivalent" on:toggle=move |_| opened.set(true)>

@@ -51,7 +51,7 @@ impl Sender {
             router::replace(&Address::Run(id.into()).href());
             window().scroll_to_with_x_and_y(0.0, 0.0);
         };
-        self.send(Call::post(url, &Apply { accept_risks }), Box::new(show));
+        self.send(Call::post(url, &Apply { accept_risks, break_glass: None }), Box::new(show));
     }
 
     pub fn abort(self, run: &RunId) {

@@ -6,6 +6,7 @@ fn plan(request: Value, items: Value) -> Plan {
     let plan = json!({
         "id": "p", "cluster": "default", "cluster_id": "c", "author": "a", "created_at": 0,
         "expires_at": 0, "title": "", "notes": [], "request": request, "items": items,
+        "claim": { "right": "view", "reach": crate::access::Reach::default() }, "needs_approval": false,
     });
     serde_json::from_value(plan).unwrap()
 }

@@ -15,6 +15,7 @@ use crate::{
 #[derive(
     Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum GroupKind {
@@ -71,6 +72,7 @@ impl Group {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Member {
     pub id: String,
     pub client_id: String,
@@ -83,6 +85,7 @@ pub struct Member {
 pub type Commits = BTreeMap<TopicPartition, Commit>;
 
 #[derive(Clone, Debug, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Commit {
     pub offset: Offset,
     /// The consumer's own note. Kafka Streams keeps its stream time here.

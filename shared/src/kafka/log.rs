@@ -9,6 +9,7 @@ use crate::{
 
 /// The offsets that a partition holds: from `start` up to, but not including, `end`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Log {
     pub start: Offset,
     /// The high watermark.
@@ -48,6 +49,7 @@ impl Log {
 
 /// A place in a log that a broker can look up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Position {
     Start,

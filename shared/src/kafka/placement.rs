@@ -29,6 +29,7 @@ impl Moves {
 
 /// A reassignment in flight.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Move {
     /// The target, followed by the replicas that leave.
     pub replicas: Vec<BrokerId>,

@@ -23,6 +23,7 @@ impl Cluster {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Broker {
     pub id: BrokerId,
     /// `host:port`.
@@ -47,6 +48,7 @@ impl Topic {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Partition {
     pub id: PartitionId,
     /// Absent while the partition is offline.
@@ -57,6 +59,7 @@ pub struct Partition {
 
 /// Everything that it takes to create a topic.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct TopicSpec {
     pub name: TopicName,
     pub layout: Layout,
@@ -72,6 +75,7 @@ impl fmt::Display for TopicSpec {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Layout {
     /// The replicas of each partition, in order.

@@ -43,10 +43,7 @@ impl Draft {
         decide: impl FnOnce(&mut Item) -> Result<T, Note>,
     ) -> (usize, Option<T>) {
         let mut item = Item::new(subject);
-        let decided = decide(&mut item).map_err(|refusal| {
-            item.after = None;
-            item.notes = vec![refusal];
-        });
+        let decided = decide(&mut item).map_err(|refusal| item.refuse(refusal));
         (self.add(item), decided.ok())
     }
 
@@ -61,6 +58,21 @@ impl Draft {
 
     pub fn refuse(&mut self, subject: Subject, refusal: Note) {
         self.add(Item { notes: vec![refusal], ..Item::new(subject) });
+    }
+
+    /// Takes out the items that do not pass, with their steps, and gives how many those were.
+    pub fn retain(&mut self, keep: impl Fn(&Item) -> bool) -> usize {
+        let mut places = 0..;
+        let places: Vec<_> =
+            self.items.iter().map(|item| keep(item).then(|| places.next()).flatten()).collect();
+        self.items.retain(keep);
+        self.steps.retain_mut(|step| {
+            if let When::AfterAny(items) | When::AfterAll(items) = &mut step.when {
+                *items = items.iter().filter_map(|item| places[*item]).collect();
+            }
+            places[step.item].map(|place| step.item = place).is_some()
+        });
+        places.len() - self.items.len()
     }
 
     /// Asks for the topic's name to be typed or, for several, the cluster's.

@@ -1,8 +1,7 @@
 //! Which topics are off limits.
 
-use wildmatch::WildMatch;
-
 use crate::{
+    access::Patterns,
     ids::TopicName,
     kafka::Topic,
     note::{Note, Risk},
@@ -10,10 +9,10 @@ use crate::{
 
 #[derive(Clone, Debug)]
 pub struct Policy {
-    /// Patterns, with `*` and `?`, of topics whose records are never deleted.
-    pub protected: Vec<String>,
-    /// Patterns of topics that another tool, such as Strimzi or Terraform, manages.
-    pub managed: Vec<String>,
+    /// Topics whose records are never deleted.
+    pub protected: Patterns,
+    /// Topics that another tool, such as Strimzi or Terraform, manages.
+    pub managed: Patterns,
 }
 
 /// Protects the usual names of Schema Registry's, Connect's and MirrorMaker's state.
@@ -28,16 +27,20 @@ impl Default for Policy {
                 protected.push(format!("{worker}-{state}"));
             }
         }
-        Self { protected, managed: vec![] }
+        Self { protected: protected.into(), managed: Patterns::default() }
     }
 }
 
 impl Policy {
+    pub fn new(protected: Option<Patterns>, managed: Patterns) -> Self {
+        Self { protected: protected.unwrap_or_else(|| Self::default().protected), managed }
+    }
+
     /// The risk in changing a topic's settings or existence behind its manager's back.
     pub fn managed_risk(&self, name: &TopicName) -> Option<Note> {
         let message =
             format!("Another tool manages {name}, and may undo this half-way or redo it.");
-        matching(&self.managed, name).map(|_| Note::risk(Risk::ManagedTopic, message))
+        self.managed.matches(name).then(|| Note::risk(Risk::ManagedTopic, message))
     }
 
     /// Refuses to destroy records that Kafka or its ecosystem lives on.
@@ -48,19 +51,16 @@ impl Policy {
             );
             return Err(Note::refusal("internal-topic", message));
         }
-        match matching(&self.protected, name) {
+        match self.protected.first_match(name) {
             None => Ok(()),
             Some(pattern) => Err(Note::refusal(
                 "protected-topic",
                 format!(
                     "{name} is protected by the pattern {pattern}, since another system may keep \
-                     its state there. To allow it, run Weir with --protected-topics that leave it out."
+                     its state there. To allow it, leave it out of protected_topics in weir.toml, \
+                     or of --protected-topics."
                 ),
             )),
         }
     }
-}
-
-fn matching<'a>(patterns: &'a [String], name: &str) -> Option<&'a String> {
-    patterns.iter().find(|pattern| WildMatch::new(pattern).matches(name))
 }

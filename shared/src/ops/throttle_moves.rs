@@ -10,6 +10,7 @@ use super::{
 use crate::{api::Problem, facts::Facts, input::Invalid, plan::Item};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct ThrottleMoves {
     /// Bytes a second, between brokers.

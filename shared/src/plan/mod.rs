@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::subject::{Subject, Value};
 use crate::{
+    access::Claim,
     ids::{Actor, BrokerId, ClusterId, ClusterName, Offset, PlanId, Timestamp, TopicId},
     kafka::{GroupKind, Log, Move},
     note::{Digest, Level, Note, Risk},
@@ -20,14 +21,19 @@ pub const LIFETIME: i64 = 15 * 60;
 pub const MAX_ITEMS: usize = 200_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Plan {
     pub id: PlanId,
     pub cluster: ClusterName,
     pub cluster_id: ClusterId,
     pub author: Actor,
     pub created_at: Timestamp,
+    /// Asking for approval, and getting it, put this off.
     pub expires_at: Timestamp,
     pub request: Request,
+    /// The right that it needs, and every name in it.
+    pub claim: Claim,
+    pub needs_approval: bool,
     /// Such as `Delete records from orders`.
     pub title: String,
     /// For what cannot be undone: the name that a person types to confirm.
@@ -41,6 +47,7 @@ pub struct Plan {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct BrokerLoad {
     pub id: BrokerId,
     pub replicas: u64,
@@ -95,7 +102,7 @@ impl Plan {
 
     /// The warnings that the result repeats, since they say what stays behind.
     pub fn lasting_notes(&self) -> impl Iterator<Item = &Note> {
-        self.notes.iter().filter(|note| note.code == "throttle-left")
+        self.notes.iter().filter(|note| matches!(&*note.code, "throttle-left" | Note::OUT_OF_SCOPE))
     }
 
     /// The notes, merged by what they say, gravest first. A warning about an item that will not
@@ -125,6 +132,7 @@ impl Plan {
 
 /// One partition, group or setting that a plan touches.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Item {
     pub subject: Subject,
     /// Absent where it could not be read.
@@ -168,6 +176,11 @@ impl Item {
     /// The gravest note that keeps this item from running.
     pub fn blocker(&self, accepted: &[Risk]) -> Option<&Note> {
         self.notes.iter().filter(|note| note.blocks(accepted)).min_by_key(|note| note.level)
+    }
+
+    /// Makes this the item's only note.
+    pub fn refuse(&mut self, refusal: Note) {
+        (self.after, self.notes) = (None, vec![refusal]);
     }
 
     pub fn is_refused(&self) -> bool {

@@ -12,6 +12,7 @@ use crate::{
 
 /// What an item is about.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Subject {
     /// Where a partition's log starts.
@@ -38,6 +39,25 @@ pub enum Subject {
 }
 
 impl Subject {
+    pub fn topic(&self) -> Option<&TopicName> {
+        match self {
+            Self::Log(partition)
+            | Self::Replicas(partition)
+            | Self::Leader(partition)
+            | Self::Commit { partition, .. }
+            | Self::Dir { partition, .. } => Some(&partition.topic),
+            Self::Setting { resource: Resource::Topic(name), .. } | Self::Topic(name) => Some(name),
+            Self::Setting { .. } | Self::Group(_) => None,
+        }
+    }
+
+    pub fn group(&self) -> Option<&GroupId> {
+        match self {
+            Self::Commit { group, .. } | Self::Group(group) => Some(group),
+            _ => None,
+        }
+    }
+
     /// Items of one unit run together or not at all: half a reset is worse than none.
     pub fn unit(&self) -> Option<&GroupId> {
         match self {
@@ -63,6 +83,7 @@ impl fmt::Display for Subject {
 
 /// The state of a [`Subject`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Value {
     /// No commit, no override, no such topic or group.

@@ -46,9 +46,10 @@ impl KnownLosers {
         }
         match losers.find(|reader| reader.live && !self.groups.contains(&reader.group)) {
             None => Ok(()),
-            Some(Reader { group, .. }) => stale(format!(
-                "{group} is now running and would lose records, which the review did not say"
-            )),
+            // A new review names the group, to those who may see it.
+            Some(_) => {
+                stale("a group is now running and would lose records, which the review did not say")
+            }
         }
     }
 }

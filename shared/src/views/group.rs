@@ -1,6 +1,6 @@
 //! Groups, in the list and one by one.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -13,6 +13,7 @@ use crate::{
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct GroupRow {
     pub name: GroupId,
     #[serde(rename = "type")]
@@ -21,6 +22,9 @@ pub struct GroupRow {
     pub members: Option<u64>,
     /// The topics that it has commits on or is subscribed to.
     pub topics: Vec<TopicName>,
+    /// The lag on each of `topics`. Only the server has it, for scopes and metrics.
+    #[serde(skip)]
+    pub topic_lags: Vec<Option<u64>>,
     /// Null when none of it is known. With a `gap`, a partial total.
     pub lag: Option<u64>,
     pub gap: Option<Gap>,
@@ -32,17 +36,22 @@ impl GroupRow {
         let members = group.map(|group| group.map_or(&[][..], |group| &group.members));
         let commits = facts.commits.get(id);
         let committed = commits.iter().flat_map(|commits| commits.iter());
-        let lag: Total =
-            committed.clone().map(|(at, commit)| Ok(commit.lag(facts.log(at)?))).collect();
-        let subscribed = members.iter().copied().flatten().flat_map(|member| &member.subscribed);
-        let topics: BTreeSet<_> =
-            committed.map(|(at, _)| &at.topic).dedup().chain(subscribed).collect();
+        let (mut lag, mut topics) = (Total::default(), BTreeMap::new());
+        for (topic, commits) in &committed.chunk_by(|(at, _)| &at.topic) {
+            let lags = commits.map(|(at, commit)| Ok(commit.lag(facts.log(at)?)));
+            let on_topic: Total = lags.inspect(|part| lag.add(part.clone())).collect();
+            topics.insert(topic, on_topic.known);
+        }
+        for topic in members.iter().copied().flatten().flat_map(|member| &member.subscribed) {
+            topics.entry(topic).or_default();
+        }
         Self {
             name: id.clone(),
             kind: listing.kind,
             state: listing.state.clone(),
             members: members.as_ref().ok().map(|members| members.len() as u64),
-            topics: topics.into_iter().cloned().collect(),
+            topics: topics.keys().copied().cloned().collect(),
+            topic_lags: topics.into_values().collect(),
             lag: lag.known,
             gap: commits.err().or(lag.gap),
         }
@@ -69,6 +78,7 @@ impl Listed for GroupRow {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct GroupDetail {
     pub name: GroupId,
     #[serde(rename = "type")]
@@ -83,6 +93,7 @@ pub struct GroupDetail {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct GroupPartition {
     pub topic: TopicName,
     pub partition: PartitionId,

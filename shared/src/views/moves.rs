@@ -11,6 +11,7 @@ use crate::{
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct MoveRow {
     pub topic: TopicName,
     pub partition: PartitionId,
@@ -23,6 +24,7 @@ pub struct MoveRow {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct DiskMoveRow {
     pub topic: TopicName,
     pub partition: PartitionId,

@@ -59,6 +59,7 @@ impl OffsetQuery {
 
 /// What one Metadata request tells of a topic.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct TopicOutline {
     pub name: TopicName,
     pub internal: bool,
@@ -67,7 +68,7 @@ pub struct TopicOutline {
 
 impl TopicOutline {
     pub fn all(facts: &Facts) -> Reading<Rows<Self>> {
-        let mut all = Rows { rows: vec![], gap: None };
+        let mut all = Rows::new(vec![], None);
         for name in facts.topic_names.get(&())? {
             let Ok(Some(topic)) = facts.topic(name).map_err(|gap| all.gap = Some(gap)) else {
                 continue;

@@ -16,6 +16,7 @@ const WINDOW_MS: i64 = 60_000;
 const STALLED_AFTER_MS: i64 = 30_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Progress {
     /// The size of the source, once for each arriving copy.
     pub bytes_to_copy: Option<u64>,

@@ -16,11 +16,17 @@ use crate::{
 pub struct Rows<T> {
     pub rows: Vec<T>,
     pub gap: Option<Gap>,
+    /// Some were taken out, being outside the scope of the caller's roles.
+    pub hidden: bool,
 }
 
 impl<T> Rows<T> {
+    pub fn new(rows: Vec<T>, gap: Option<Gap>) -> Self {
+        Self { rows, gap, hidden: false }
+    }
+
     fn or_gap(reading: Reading<Self>) -> Self {
-        reading.unwrap_or_else(|gap| Self { rows: vec![], gap: Some(gap) })
+        reading.unwrap_or_else(|gap| Self::new(vec![], Some(gap)))
     }
 }
 
@@ -36,6 +42,7 @@ pub struct Survey {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct BrokerRow {
     pub id: BrokerId,
     /// Absent while it is down: it is then known only from the replicas that it holds.
@@ -50,19 +57,19 @@ impl Rows<GroupRow> {
     pub fn groups(facts: &Facts) -> Reading<Self> {
         let list = facts.group_list()?;
         let rows = list.groups.iter().map(|(id, listing)| GroupRow::of(facts, id, listing));
-        Ok(Self { rows: rows.collect(), gap: list.gap.clone() })
+        Ok(Self::new(rows.collect(), list.gap.clone()))
     }
 }
 
 impl Rows<MoveRow> {
     pub fn moves(facts: &Facts) -> Reading<Self> {
-        Ok(Self { rows: MoveRow::all(facts)?, gap: None })
+        Ok(Self::new(MoveRow::all(facts)?, None))
     }
 }
 
 impl Rows<DiskMoveRow> {
     pub fn disk_moves(facts: &Facts) -> Reading<Self> {
-        let mut all = Self { rows: vec![], gap: None };
+        let mut all = Self::new(vec![], None);
         for broker in &facts.cluster()?.brokers {
             match DiskMoveRow::on(facts, broker.id) {
                 Ok(rows) => all.rows.extend(rows),
@@ -87,7 +94,7 @@ impl Survey {
         }
 
         let mut loads = BTreeMap::<BrokerId, (u64, u64)>::new();
-        let mut topics = Rows { rows: Vec::with_capacity(names.len()), gap: None };
+        let mut topics = Rows::new(Vec::with_capacity(names.len()), None);
         for name in names {
             let Ok(Some(topic)) = facts.topic(name).map_err(|gap| topics.gap = Some(gap)) else {
                 continue;
@@ -132,6 +139,7 @@ impl Survey {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Overview {
     pub cluster_id: ClusterId,
     pub read_at: Timestamp,
@@ -151,6 +159,8 @@ pub struct Overview {
     pub disk_moves: u64,
     /// Of all moves together, between brokers and between disks.
     pub progress: Progress,
+    /// The totals leave out what is outside the scope of the caller's roles. The brokers' do not.
+    pub hidden: bool,
 }
 
 impl Overview {
@@ -166,6 +176,7 @@ impl Overview {
         Self {
             cluster_id: survey.cluster_id.clone(),
             read_at,
+            hidden: survey.topics.hidden || survey.groups.hidden,
             brokers: survey.brokers.clone(),
             topics: topics.len() as u64,
             partitions: topics.iter().map(|topic| topic.partitions).sum(),

@@ -13,6 +13,7 @@ use crate::{
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct TopicRow {
     pub name: TopicName,
     pub internal: bool,
@@ -97,6 +98,7 @@ impl Listed for TopicRow {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct TopicDetail {
     pub name: TopicName,
     pub id: Option<TopicId>,
@@ -111,6 +113,7 @@ pub struct TopicDetail {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct PartitionDetail {
     pub id: PartitionId,
     pub leader: Option<BrokerId>,
@@ -126,6 +129,7 @@ pub struct PartitionDetail {
 
 /// A group that reads a topic, with its lag on that topic.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct TopicGroup {
     pub name: GroupId,
     pub live: bool,

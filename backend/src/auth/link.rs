@@ -17,8 +17,7 @@ use weir_shared::{
     ids::Actor,
 };
 
-use super::Site;
-use crate::error::Result;
+use crate::{caller::Caller, error::Result, http::Site};
 
 pub struct Token {
     /// The token's hash, which is also the cookie's value.
@@ -54,7 +53,7 @@ fn digest(secret: &str) -> String {
     BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(secret))
 }
 
-/// Lets an API request through with its `Actor`, or refuses it.
+/// Lets an API request through with its `Caller`, or refuses it.
 pub async fn authenticate(
     State(site): State<Arc<Site>>,
     mut request: Request,
@@ -69,7 +68,7 @@ pub async fn authenticate(
             return Err(Problem::new(ProblemCode::Unauthenticated, message).into());
         }
     };
-    request.extensions_mut().insert(actor);
+    request.extensions_mut().insert(Arc::new(Caller::unchecked(actor)));
     Ok(next.run(request).await)
 }
 

@@ -1,0 +1,3 @@
+//! Finds out who is calling.
+
+pub mod link;

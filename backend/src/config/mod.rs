@@ -1,0 +1,123 @@
+//! `weir.toml`. Whatever is unknown, missing or contradictory in it stops the start and is named.
+
+mod cluster;
+mod reload;
+mod role;
+mod sign_in;
+mod value;
+
+use std::path::Path;
+
+use itertools::Itertools;
+use serde::Deserialize;
+use weir_shared::input::Invalid;
+
+use self::{cluster::ClusterEntry, role::Roles, sign_in::SignIn};
+pub use self::{
+    reload::{Live, keep_current},
+    value::{FilePath, PublicUrl, Secret, base_path},
+};
+use crate::{cluster::Cluster, text_file};
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub server: Server,
+    pub store: Store,
+    #[serde(rename = "cluster")]
+    clusters: Vec<ClusterEntry>,
+    /// Absent, the console admits whoever holds the token that it prints.
+    pub sign_in: Option<SignIn>,
+    pub roles: Roles,
+    pub audit: Audit,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Server {
+    pub listen: Option<String>,
+    /// The address that people use. It gives the base path, the allowed host, and links.
+    pub public_url: Option<PublicUrl>,
+    pub tls: Option<Tls>,
+    pub log_format: LogFormat,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Tls {
+    pub certificate: FilePath,
+    pub key: FilePath,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum LogFormat {
+    #[default]
+    Text,
+    Json,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Store {
+    pub data_dir: Option<FilePath>,
+    /// PostgreSQL's, in place of SQLite in `data_dir`.
+    pub url: Option<Secret>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Audit {
+    pub webhook: Option<Secret>,
+}
+
+impl Config {
+    pub fn load(path: &Path) -> Result<Self, Invalid> {
+        let dir = path.parent().unwrap_or(path);
+        text_file::read(path, |text| value::relative_to(dir, || Self::parse(text)))
+    }
+
+    fn parse(text: &str) -> Result<Self, Invalid> {
+        // The library's own report quotes the line, which may hold a secret.
+        let config: Self = toml::from_str(text).map_err(|error| {
+            let before = text.bytes().take(error.span().map_or(0, |span| span.start));
+            let line = before.filter(|byte| *byte == b'\n').count() + 1;
+            Invalid::new(format!("line {line}"), error.message())
+        })?;
+        config.check()?;
+        Ok(config)
+    }
+
+    fn check(&self) -> Result<(), Invalid> {
+        let names = self.clusters.iter().map(|cluster| &cluster.name).collect_vec();
+        if let Some(twice) = names.iter().duplicates().next() {
+            return Err(Invalid::new(format!("cluster {twice}"), "is there twice"));
+        }
+        if self.store.url.is_some() && self.store.data_dir.is_some() {
+            return Err(Invalid::new("store", "takes either url or data_dir, not both"));
+        }
+        self.roles.check(&names)?;
+        let approving = self.clusters.iter().find(|cluster| cluster.asks_for_approval());
+        match (&self.sign_in, approving) {
+            (Some(_), _) if self.roles.is_empty() => Err(Invalid::new(
+                "roles",
+                "there are none, so nobody who signs in could see anything",
+            )),
+            (Some(sign_in), _) => sign_in.check(&self.server),
+            (None, _) if !self.roles.is_empty() => Err(Invalid::new(
+                "roles",
+                "need [sign_in]: without it, the one token may do anything",
+            )),
+            (None, Some(cluster)) => Err(Invalid::new(
+                format!("cluster {}", cluster.name),
+                "approval needs [sign_in], to tell one person from another",
+            )),
+            (None, None) => Ok(()),
+        }
+    }
+
+    /// `read_only` holds for all of them, whatever each says.
+    pub fn clusters(&self, read_only: bool) -> Result<Vec<Cluster>, Invalid> {
+        self.clusters.iter().map(|entry| entry.cluster(read_only)).collect()
+    }
+}

@@ -1,0 +1,89 @@
+//! The OpenAPI document, and what Weir's own extractors and errors add to it.
+
+use aide::{
+    OperationInput, OperationOutput,
+    axum::ApiRouter,
+    generate::{GenContext, in_context},
+    openapi::{OpenApi, Operation, PathItem, Response, SecurityScheme, Server},
+    operation::{ParamLocation, add_parameters, parameters_from_schema},
+};
+use axum::{Json, Router, body::Bytes, extract, http::header, routing::get};
+use schemars::{JsonSchema, json_schema};
+use serde_json::{Map, json};
+use weir_shared::api::Problem;
+
+use super::extract::{Body, Named, On, Query, Who};
+use crate::error::Error;
+
+/// The routes, and the document that describes them at `/openapi.json`.
+pub fn publish(routes: ApiRouter, base_path: &str) -> Router {
+    let mut document = OpenApi::default();
+    let bearer = SecurityScheme::Http {
+        scheme: "bearer".into(),
+        bearer_format: None,
+        description: Some("An API token, or the one that `weir serve` printed.".into()),
+        extensions: Default::default(),
+    };
+    let routes = routes.finish_api_with(&mut document, |api| {
+        api.title("Weir")
+            .version(env!("CARGO_PKG_VERSION"))
+            .server(Server { url: format!("{base_path}/api/v1"), ..Server::default() })
+            .security_scheme("token", bearer)
+    });
+    let json = Bytes::from(serde_json::to_vec(&document).unwrap_or_default());
+    routes.route("/openapi.json", get(([(header::CONTENT_TYPE, "application/json")], json)))
+}
+
+/// Gives a path's operations their summary, and the parameters that the path names.
+pub fn complete(item: &mut PathItem, path: &str, summary: &str) {
+    let names = path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'));
+    let names: Vec<_> = names.collect();
+    let properties: Map<_, _> =
+        names.iter().map(|name| ((*name).to_owned(), json!({ "type": "string" }))).collect();
+    let schema = json_schema!({ "type": "object", "properties": properties, "required": names });
+    for operation in [&mut item.get, &mut item.post].into_iter().flatten() {
+        operation.summary = Some(summary.into());
+        in_context(|context| {
+            let parameters = parameters_from_schema(context, schema.clone(), ParamLocation::Path);
+            add_parameters(context, operation, parameters);
+        });
+    }
+}
+
+impl<T: JsonSchema> OperationInput for Body<T> {
+    fn operation_input(context: &mut GenContext, operation: &mut Operation) {
+        Json::<T>::operation_input(context, operation);
+    }
+}
+
+impl<T: JsonSchema> OperationInput for Query<T> {
+    fn operation_input(context: &mut GenContext, operation: &mut Operation) {
+        extract::Query::<T>::operation_input(context, operation);
+    }
+}
+
+impl OperationInput for Who {
+    fn operation_input(_: &mut GenContext, operation: &mut Operation) {
+        operation.security = vec![[("token".to_owned(), vec![])].into()];
+    }
+}
+
+impl OperationInput for On {
+    fn operation_input(context: &mut GenContext, operation: &mut Operation) {
+        Who::operation_input(context, operation);
+    }
+}
+
+impl<T> OperationInput for Named<T> {}
+
+impl OperationOutput for Error {
+    type Inner = Problem;
+
+    fn inferred_responses(
+        context: &mut GenContext,
+        operation: &mut Operation,
+    ) -> Vec<(Option<u16>, Response)> {
+        let response = Json::<Problem>::operation_response(context, operation);
+        response.map(|response| (None, response)).into_iter().collect()
+    }
+}

@@ -1,0 +1,54 @@
+//! The route table, under `/api/v1`. The OpenAPI document is made from it and from the handlers'
+//! types, so a route cannot be missing there.
+
+use std::sync::Arc;
+
+use aide::axum::ApiRouter;
+
+use super::{approvals, changes, events, reads, runs};
+use crate::engine::Engine;
+
+/// `routes! { get "/path" => handler, "What it does"; … }`
+macro_rules! routes {
+    ($($method:ident $path:literal => $handler:expr, $summary:literal;)*) => {
+        aide::axum::ApiRouter::new()
+            $(.api_route_with($path, aide::axum::routing::$method($handler), |mut item| {
+                $crate::http::openapi::complete(item.inner_mut(), $path, $summary);
+                item
+            }))*
+    };
+}
+pub(crate) use routes;
+
+/// These need a `Caller` among the request's extensions.
+pub fn guarded(engine: Arc<Engine>) -> ApiRouter {
+    let table = routes! {
+        get "/session" => reads::session, "Who you are, what you may do, and your clusters";
+        get "/events" => events::stream, "Server-sent events that say what to fetch again";
+        get "/clusters/{cluster}" => reads::overview, "A cluster's brokers and totals";
+        get "/clusters/{cluster}/topics" => reads::topics, "List topics";
+        get "/clusters/{cluster}/topics/{name}" => reads::topic, "One topic, read live";
+        get "/clusters/{cluster}/groups" => reads::groups, "List groups with their lag";
+        get "/clusters/{cluster}/groups/{name}" => reads::group, "One group, read live";
+        post "/clusters/{cluster}/describe-groups" => reads::describe_groups, "Many groups, read live";
+        get "/clusters/{cluster}/partitions" => reads::partitions, "Every topic's partitions, read live";
+        post "/clusters/{cluster}/offsets" => reads::offsets, "Look offsets up by position or time";
+        get "/clusters/{cluster}/moves" => reads::moves, "List moves between brokers";
+        get "/clusters/{cluster}/disk-moves" => reads::disk_moves, "List moves between disks";
+        post "/clusters/{cluster}/plans" => changes::create_plan, "Plan a change. This changes nothing";
+        get "/plans/{id}" => changes::plan, "A plan, with its approval and its run";
+        post "/plans/{id}/apply" => changes::apply, "Apply a plan, or get the run that it has";
+        post "/plans/{id}/equivalent" => changes::equivalent, "A plan as command lines";
+        post "/plans/{id}/request-approval" => approvals::ask, "Ask for approval of your plan";
+        post "/plans/{id}/approve" => approvals::approve, "Approve another person's plan";
+        post "/plans/{id}/reject" => approvals::reject, "Reject a plan, or withdraw your own";
+        get "/approvals" => approvals::waiting, "The plans that wait to be approved or applied";
+        get "/runs" => runs::all, "List every cluster's runs";
+        get "/runs/{id}" => runs::one, "A run, with every value before and after";
+        post "/runs/{id}/abort" => runs::abort, "Stop a run, and put back what must be";
+        get "/clusters/{cluster}/runs" => runs::of_cluster, "List a cluster's runs";
+        get "/clusters/{cluster}/orphans" => runs::orphans, "The runs whose process ended early";
+        post "/clusters/{cluster}/recover" => runs::recover, "Finish or revert those runs";
+    };
+    table.with_state(engine)
+}

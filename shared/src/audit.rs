@@ -1,0 +1,65 @@
+//! The audit trail, as it is read.
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantArray};
+
+use crate::ids::{Actor, ClusterName, PlanId, RunId, Timestamp};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct AuditEntry {
+    pub id: String,
+    pub at: Timestamp,
+    pub actor: Actor,
+    pub event: AuditEvent,
+    pub cluster: Option<ClusterName>,
+    /// What was asked for, such as `Delete records from orders`. Empty for a sign-in.
+    pub title: String,
+    pub detail: String,
+    /// The values before and after are in the plan, and what was found afterwards in its run.
+    pub plan_id: Option<PlanId>,
+    pub run_id: Option<RunId>,
+}
+
+#[derive(
+    Clone, Copy, Debug, Display, EnumString, VariantArray, PartialEq, Eq, Serialize, Deserialize,
+)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum AuditEvent {
+    Refused,
+    Started,
+    Aborted,
+    Adopted,
+    Finished,
+    /// Something else was seen to undo a finished run.
+    Noticed,
+    ApprovalRequested,
+    Approved,
+    Rejected,
+    Withdrawn,
+    BrokeGlass,
+    SignedIn,
+    SignInFailed,
+    SignedOut,
+    TokenCreated,
+    TokenRevoked,
+    RolesReloaded,
+}
+
+/// Entries come newest first.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct AuditQuery {
+    /// Part of a person's name, a title, a detail, an id, or a topic or group that was touched.
+    pub search: String,
+    pub event: Option<AuditEvent>,
+    pub cluster: Option<ClusterName>,
+    pub since: Option<Timestamp>,
+    pub until: Option<Timestamp>,
+    /// For a page, 100 unless given. An export has no limit unless given.
+    pub limit: Option<usize>,
+    pub offset: usize,
+}
