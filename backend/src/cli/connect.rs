@@ -88,7 +88,7 @@ impl Target {
 
     pub async fn store(&self, config: &Config) -> Result<Store> {
         let store = match &config.store.url {
-            Some(url) => Store::connect(url).await,
+            Some(url) => Store::connect(url, config.store.lease()).await,
             None => Store::open(&self.data_dir(config)?).await,
         };
         Ok(store.map_err(|error| Problem::new(ProblemCode::Internal, format!("{error:#}")))?)

@@ -73,6 +73,7 @@ impl Args {
         if let Some(path) = self.config.clone().filter(|_| config.sign_in.is_some()) {
             tokio::spawn(config::keep_current(path, update, engine.clone()));
         }
+        tokio::spawn(engine.clone().hear_replicas());
         for cluster in &engine.clusters {
             tokio::spawn(snapshot::keep_fresh(engine.clone(), cluster.clone()));
             tokio::spawn(engine.clone().attend_to(cluster.clone()));

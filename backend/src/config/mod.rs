@@ -6,7 +6,7 @@ mod role;
 mod sign_in;
 mod value;
 
-use std::path::Path;
+use std::{path::Path, time::Duration};
 
 use itertools::Itertools;
 use serde::Deserialize;
@@ -63,6 +63,14 @@ pub struct Store {
     pub data_dir: Option<FilePath>,
     /// PostgreSQL's, in place of SQLite in `data_dir`.
     pub url: Option<Secret>,
+    lease_seconds: Option<u64>,
+}
+
+impl Store {
+    /// How long a replica keeps its runs without reaching PostgreSQL.
+    pub fn lease(&self) -> Duration {
+        Duration::from_secs(self.lease_seconds.unwrap_or(30))
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -95,6 +103,13 @@ impl Config {
         }
         if self.store.url.is_some() && self.store.data_dir.is_some() {
             return Err(Invalid::new("store", "takes either url or data_dir, not both"));
+        }
+        match self.store.lease_seconds {
+            Some(_) if self.store.url.is_none() => {
+                return Err(Invalid::new("store.lease_seconds", "goes only with store.url"));
+            }
+            None | Some(3..=3600) => {}
+            Some(_) => return Err(Invalid::new("store.lease_seconds", "must be from 3 to 3600")),
         }
         self.roles.check(&names)?;
         let approving = self.clusters.iter().find(|cluster| cluster.asks_for_approval());

@@ -54,7 +54,7 @@ impl Engine {
         let open =
             steps.iter().zip(&stored.progress).filter(|(_, at)| at.outcome == Outcome::Pending);
         let locks = open.flat_map(|(step, _)| step.action.locks()).unique().collect_vec();
-        match self.store.begin_run(&stored, &cluster.bootstrap, &locks).await? {
+        match self.store.begin_run(&mut stored, &cluster.bootstrap, &locks).await? {
             Begun::Now => Ok(Execution::new(self, cluster, stored, steps).spawn()),
             Begun::Earlier(run) => Ok(run),
             Begun::Blocked(conflict) => {
@@ -114,5 +114,5 @@ fn new_run(plan: Plan, steps: &[Step], accepted_risks: Vec<Risk>, actor: Actor) 
         plan,
     };
     run.take_stock();
-    StoredRun { run, progress }
+    StoredRun::new(run, progress)
 }

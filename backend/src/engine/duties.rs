@@ -2,6 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
+use tokio::time::{Instant, sleep, timeout};
 use weir_shared::{
     api::{Apply, ProblemCode},
     facts::Facts,
@@ -23,6 +24,11 @@ use crate::{
 };
 
 const PAUSE: Duration = Duration::from_secs(2);
+/// A connection to the database can die without a word, and leave a query waiting.
+const LONGEST_ROUND: Duration = Duration::from_secs(180);
+const TIDYING_PAUSE: Duration = Duration::from_secs(3600);
+/// Time enough to plan a put-back. Once its run has begun, the run's lock keeps other servers off.
+const TURN_SECONDS: i64 = 30;
 /// After a put-back that did not go through, so that a refusal does not flood the activity list.
 const RETRY_PAUSE_SECONDS: i64 = 300;
 const UNUSED_PLAN_SECONDS: i64 = 24 * 3600;
@@ -31,27 +37,33 @@ const SETTLED_SECONDS: i64 = 60;
 
 impl Engine {
     pub async fn attend_to(self: Arc<Self>, cluster: Arc<Cluster>) {
-        let mut next_put_back = clock::now();
-        while !cluster.read_only && !self.stopping.is_cancelled() {
+        let mut next_tidying = Instant::now();
+        while !self.stopping.is_cancelled() {
             let round = async {
-                let id = cluster.id().await?;
-                self.recover(&cluster, &weir()).await?;
-                self.watch_aftermath(&cluster, &id).await?;
-                if clock::now() >= next_put_back && !self.put_throttles_back(&cluster, &id).await? {
-                    next_put_back = clock::now().plus_seconds(RETRY_PAUSE_SECONDS);
+                if Instant::now() >= next_tidying {
+                    next_tidying = Instant::now() + TIDYING_PAUSE;
+                    let long_ago = clock::now().plus_seconds(-UNUSED_PLAN_SECONDS);
+                    self.store.drop_unused_plans(long_ago).await?;
                 }
-                Ok(self
-                    .store
-                    .drop_unused_plans(clock::now().plus_seconds(-UNUSED_PLAN_SECONDS))
-                    .await?)
+                if cluster.read_only {
+                    return Ok(());
+                }
+                let id = cluster.id().await?;
+                self.recover_on(&cluster, id.clone(), &weir()).await?;
+                self.watch_aftermath(&cluster, &id).await?;
+                self.tend_throttles(&cluster, &id).await
             };
-            // That Kafka is away is for the snapshot to say.
-            if let Err::<(), _>(Error(problem)) = round.await
-                && problem.code != ProblemCode::KafkaUnavailable
-            {
-                tracing::error!(cluster = %cluster.name, "{problem}");
+            match timeout(LONGEST_ROUND, round).await {
+                // That Kafka is away is for the snapshot to say.
+                Ok(Err(Error(problem))) if problem.code != ProblemCode::KafkaUnavailable => {
+                    tracing::error!(cluster = %cluster.name, "{problem}");
+                }
+                Err(_) => {
+                    tracing::error!(cluster = %cluster.name, "a round of duties took too long")
+                }
+                Ok(_) => {}
             }
-            tokio::time::sleep(PAUSE).await;
+            sleep(PAUSE).await;
         }
     }
 
@@ -68,23 +80,24 @@ impl Engine {
                 Aftermath::Quiet => {}
                 Aftermath::Moot => self.store.end_watch(&run).await?,
                 Aftermath::Sign(note) => {
-                    self.store.add_afterword(&mut stored, note, &weir()).await?;
-                    self.announce(&run);
+                    if self.store.add_afterword(&mut stored, note, &weir()).await? {
+                        self.announce(&run);
+                    }
                 }
             }
         }
         Ok(())
     }
 
-    /// Applies a plan for the throttles whose moves have ended. False if that did not succeed.
-    async fn put_throttles_back(
+    /// Puts back the throttles whose moves have ended, unless another server is doing so.
+    async fn tend_throttles(
         self: &Arc<Self>,
         cluster: &Arc<Cluster>,
         id: &ClusterId,
-    ) -> Result<bool> {
-        let held = self.store.held_throttles(id, clock::now()).await?;
+    ) -> Result<()> {
+        let held = self.store.held_throttles(id).await?;
         if held.throttles.is_empty() || self.store.is_locked(id, Lock::Throttles).await? {
-            return Ok(true);
+            return Ok(());
         }
         let mut facts = Facts::default();
         facts.memory.answer((), Ok(held));
@@ -94,9 +107,18 @@ impl Engine {
         for throttle in lapsed? {
             self.store.forget(id, &Memo::Throttle(throttle, None), settled).await?;
         }
-        if due.is_empty() {
-            return Ok(true);
+        let duty = format!("throttles/{id}");
+        if due.is_empty() || !self.store.take_turn(&duty, TURN_SECONDS).await? {
+            return Ok(());
         }
+        let succeeded = self.put_throttles_back(cluster).await;
+        let pause = if matches!(succeeded, Ok(false)) { RETRY_PAUSE_SECONDS } else { 0 };
+        self.store.end_turn(&duty, pause).await?;
+        succeeded.map(drop)
+    }
+
+    /// False if the run did not succeed.
+    async fn put_throttles_back(self: &Arc<Self>, cluster: &Arc<Cluster>) -> Result<bool> {
         let plan =
             self.plan(cluster, ClearThrottles { only_weirs: true }.into(), &Caller::weir()).await?;
         if plan.items.is_empty() {

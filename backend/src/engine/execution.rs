@@ -36,6 +36,11 @@ pub struct Execution {
     published: watch::Sender<Arc<Run>>,
 }
 
+enum Ended {
+    Finished,
+    LeftOpen,
+}
+
 impl Execution {
     pub fn new(
         engine: Arc<Engine>,
@@ -65,11 +70,23 @@ impl Execution {
         let (engine, id) = (self.engine.clone(), self.stored.run.id.clone());
         engine.active().insert(id.clone(), self.published.subscribe());
         engine.announce(&id);
-        engine.tasks.spawn(self.carry_out());
+        let (tasks, run) = (engine.tasks.clone(), id.clone());
+        let (hold, published) = (self.stored.hold.clone(), self.published.subscribe());
+        tasks.spawn(async move {
+            match hold.while_held(Box::pin(self.carry_out())).await {
+                Some(Ended::Finished) => {}
+                Some(Ended::LeftOpen) => return,
+                None => {
+                    tracing::error!(%run, "this process has lost the run, which awaits adoption")
+                }
+            }
+            // After a lapse this process may have adopted the run anew.
+            engine.active().retain(|_, active| !active.same_channel(&published));
+        });
         id
     }
 
-    async fn carry_out(mut self) {
+    async fn carry_out(mut self) -> Ended {
         for stage in self.steps.iter().map(|step| step.stage).sorted().dedup() {
             self.run_stage(stage).await;
         }
@@ -78,7 +95,7 @@ impl Execution {
         }
         if self.is_pending() {
             // The process is stopping, and the next owner takes it from here.
-            return;
+            return Ended::LeftOpen;
         }
         let plan = &self.stored.run.plan;
         let leftover = self.cluster.observe(|facts| plan.request.leftover(plan, facts)).await;
@@ -88,11 +105,11 @@ impl Execution {
         let verified = steps.filter(|(_, progress)| progress.outcome == Outcome::Verified);
         let memos = verified.filter_map(|(step, _)| step.action.memo(true)).collect_vec();
         self.finish(&memos).await;
+        Ended::Finished
     }
 
-    /// Saves the verdict and lets go of the run. If the store fails, the truth is served from
-    /// memory meanwhile.
-    pub async fn finish(mut self, memos: &[Memo]) {
+    /// Saves the verdict, which frees the run's locks.
+    async fn finish(mut self, memos: &[Memo]) {
         const RETRY: Duration = Duration::from_secs(2);
         self.stored.run.state = RunState::Finished;
         self.stored.run.take_stock();
@@ -102,13 +119,15 @@ impl Execution {
             tracing::error!(run = %self.stored.run.id, "{message}");
             self.stored.run.notes.push(Note::warning("store-failed", message));
         }
-        self.cluster.snapshot.outdate();
-        self.publish();
+        self.engine.outdate(&self.cluster.name);
+        self.publish(saved.is_ok());
         while saved.is_err() && !self.engine.stopping.is_cancelled() {
             sleep(RETRY).await;
             saved = self.engine.store.save_run(&self.stored, memos).await;
+            if saved.is_ok() {
+                self.publish(true);
+            }
         }
-        self.engine.active().remove(&self.stored.run.id);
     }
 
     /// Shows how far an unfinished run has come.
@@ -117,12 +136,17 @@ impl Execution {
         self.stored.run.take_stock();
         if **self.published.borrow() != self.stored.run {
             // Only a report: what recovery needs is in the journal already.
-            let _ = self.engine.store.save_run(&self.stored, &[]).await;
-            self.publish();
+            let save = self.engine.store.save_run(&self.stored, &[]);
+            self.publish(self.stored.hold.in_time(save).await.is_ok());
         }
     }
 
-    fn publish(&self) {
+    /// While the store fails, the truth is served from memory. But not under a lease: a successor
+    /// might then do what this process had reported as skipped.
+    fn publish(&self, is_saved: bool) {
+        if !is_saved && self.stored.hold.can_lapse() {
+            return;
+        }
         self.published.send_replace(Arc::new(self.stored.run.clone()));
         self.engine.announce(&self.stored.run.id);
     }
@@ -152,8 +176,33 @@ impl Execution {
     }
 
     /// Why the run should begin nothing more, if so.
+    pub async fn objection(&self) -> Option<String> {
+        self.objection_from(self.engine.store.aborted_by(&self.stored.run.id)).await
+    }
+
+    /// Why the run should stop waiting, if so. A short restart of PostgreSQL is no reason.
     pub async fn interruption(&self) -> Option<String> {
-        match self.engine.store.aborted_by(&self.stored.run.id).await {
+        const RETRY: Duration = Duration::from_millis(200);
+        self.objection_from(async {
+            loop {
+                match self.engine.store.aborted_by(&self.stored.run.id).await {
+                    Err(_)
+                        if self.stored.hold.can_lapse() && !self.engine.stopping.is_cancelled() =>
+                    {
+                        sleep(RETRY).await;
+                    }
+                    answer => return answer,
+                }
+            }
+        })
+        .await
+    }
+
+    async fn objection_from(
+        &self,
+        aborted_by: impl Future<Output = anyhow::Result<Option<String>>>,
+    ) -> Option<String> {
+        match self.stored.hold.in_time(aborted_by).await {
             Ok(actor) => actor.map(|actor| format!("aborted by {actor}")),
             Err(error) => Some(format!("the store cannot be read ({error})")),
         }
@@ -224,7 +273,7 @@ impl Execution {
     /// Ends a step. An item ends with its last step, as badly as its worst.
     pub fn settle(&mut self, step: usize, outcome: Outcome, reason: Option<String>) {
         let item = self.steps[step].item;
-        let StoredRun { run, progress } = &mut self.stored;
+        let StoredRun { run, progress, .. } = &mut self.stored;
         progress[step].outcome = outcome;
         let result = &mut run.results[item];
         result.reason =

@@ -11,6 +11,7 @@ mod observe;
 mod permission;
 mod plan;
 mod recover;
+mod replicas;
 mod rule;
 mod stage;
 
@@ -97,15 +98,12 @@ impl Engine {
         self.stopping.cancel();
         self.tasks.close();
         self.tasks.wait().await;
+        self.store.retire().await;
     }
 
     /// Tells pages that a run has changed.
     fn announce(&self, run: &RunId) {
-        let _ = self.events.send(Event::Run(run.clone()));
-    }
-
-    fn broadcast(&self, event: Event) {
-        let _ = self.events.send(event);
+        self.broadcast(Event::Run(run.clone()));
     }
 
     fn active(&self) -> MutexGuard<'_, HashMap<RunId, watch::Receiver<Arc<Run>>>> {

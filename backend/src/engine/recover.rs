@@ -13,7 +13,12 @@ use weir_shared::{
 };
 
 use super::{Engine, execution::Execution};
-use crate::{clock, cluster::Cluster, error::Result, store::AuditEvent};
+use crate::{
+    clock,
+    cluster::Cluster,
+    error::Result,
+    store::{AuditEvent, StoredRun},
+};
 
 impl Engine {
     /// Adopts this cluster's orphaned runs, and reads again for recent unknown outcomes.
@@ -23,14 +28,22 @@ impl Engine {
         actor: &Actor,
     ) -> Result<Vec<RunId>> {
         cluster.allow_changes()?;
+        self.recover_on(cluster, cluster.id().await?, actor).await
+    }
+
+    pub(super) async fn recover_on(
+        self: &Arc<Self>,
+        cluster: &Arc<Cluster>,
+        id: ClusterId,
+        actor: &Actor,
+    ) -> Result<Vec<RunId>> {
         let (engine, cluster, actor) = (self.clone(), cluster.clone(), actor.clone());
         // In a task, so that a caller who leaves cannot strand a run that was just adopted.
         let recovery = self.tasks.spawn(async move {
-            let id = cluster.id().await?;
             let mut runs = engine.adopt_orphans(&cluster, &id, &actor).await?;
             let recently = clock::now().plus_seconds(-LIFETIME);
             for run in engine.store.unsettled_runs(&id, recently).await? {
-                engine.resume(&cluster, &run).await?.settle_unknown().await;
+                engine.resume(&cluster, &run).await?.settle_unknown().await?;
                 runs.push(run);
             }
             Ok(runs)
@@ -57,12 +70,14 @@ impl Engine {
         let mut adopted = Vec::new();
         for (_, orphan) in self.store.orphans().await?.iter().filter(|(on, _)| on == id) {
             let mut execution = self.resume(cluster, &orphan.row.id).await?;
-            if !self.store.adopt(orphan).await? {
+            if self.stopping.is_cancelled()
+                || !self.store.adopt(orphan, &mut execution.stored).await?
+            {
                 continue;
             }
-            let run = &mut execution.stored.run;
+            let StoredRun { run, hold, .. } = &mut execution.stored;
             // An audit entry that cannot be written must not keep a compensation from being sent.
-            let _ = self.store.audit(actor, AuditEvent::Adopted, &run.plan, "").await;
+            let _ = hold.in_time(self.store.audit(actor, AuditEvent::Adopted, &run.plan, "")).await;
             let message = "The process that began this run ended early, and another took it over.";
             run.notes.push(Note::warning("recovered", message));
             execution.adopted = true;
@@ -80,7 +95,7 @@ impl Engine {
 
 impl Execution {
     /// Marks as verified each unknown step whose goal Kafka shows by now.
-    async fn settle_unknown(mut self) {
+    async fn settle_unknown(mut self) -> Result<()> {
         let is_unknown = |step: &usize| self.stored.progress[*step].outcome == Outcome::Unknown;
         let unknown = (0..self.steps.len()).filter(is_unknown).collect_vec();
         let seen = self.observe(&unknown, |step, facts| step.action.look(facts)).await;
@@ -95,9 +110,18 @@ impl Execution {
                 settled = true;
             }
         }
-        if settled {
-            // No memos: the run's locks are gone, and a later run may have written its own.
-            self.finish(&[]).await;
+        if !settled {
+            return Ok(());
         }
+        self.stored.run.take_stock();
+        // No memos: the run's locks are gone, and a later run may have written its own.
+        let saved = self.engine.store.save_run(&self.stored, &[]).await;
+        // Otherwise another server has settled it first.
+        if self.stored.hold.is_held() {
+            saved?;
+            self.engine.outdate(&self.cluster.name);
+            self.engine.announce(&self.stored.run.id);
+        }
+        Ok(())
     }
 }

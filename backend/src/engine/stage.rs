@@ -1,6 +1,6 @@
 //! One stage of a run: recheck, journal, send, verify.
 
-use std::{collections::HashMap, time::Duration};
+use std::{collections::HashMap, future::pending, time::Duration};
 
 use itertools::{Itertools, izip};
 use tokio::time::{Instant, sleep};
@@ -74,7 +74,7 @@ impl Execution {
             let write = step.action.prepare(facts);
             Ok((step.action.look(facts)?, write))
         });
-        let (seen, interruption) = tokio::join!(seen, self.interruption());
+        let (seen, interruption) = tokio::join!(seen, self.objection());
         let mut decisions = Vec::new();
         for (&step, seen) in izip!(open, seen) {
             if let Ok((sight, _)) = &seen {
@@ -162,6 +162,7 @@ impl Execution {
     }
 
     /// Journals, then writes. Without a journal only compensations go, which are in it already.
+    /// Without a hold on the run nothing goes, since a successor may have sent those long ago.
     async fn send(&mut self, writes: Vec<(usize, Write)>) -> Vec<(usize, Attempt)> {
         if writes.is_empty() {
             return vec![];
@@ -174,7 +175,8 @@ impl Execution {
             if compensating { RunState::Compensating } else { RunState::Running };
         let memos =
             steps.iter().filter_map(|step| self.steps[*step].action.memo(false)).collect_vec();
-        if let Err(error) = self.engine.store.journal(&self.stored, &writes, &memos).await {
+        let journal = self.engine.store.journal(&self.stored, &writes, &memos);
+        if let Err(error) = self.stored.hold.in_time(journal).await {
             let (owed, new): (Vec<_>, Vec<_>) =
                 izip!(steps, writes).partition(|(step, _)| self.is_compensation(*step));
             for (step, _) in new {
@@ -183,6 +185,10 @@ impl Execution {
                 self.settle(step, Outcome::Skipped, Some(reason));
             }
             (steps, writes) = owed.into_iter().unzip();
+        }
+        if !self.stored.hold.is_held() {
+            // The run's task is about to be dropped.
+            pending::<()>().await;
         }
         let replies = self.cluster.kafka.write(&writes).await;
         izip!(steps, replies.into_iter().map(Attempt::Sent)).collect()

@@ -33,7 +33,7 @@ use self::{
     round::{Purpose, Round},
     routes::Routes,
 };
-pub use self::{security::Expiry, settings::ConnectionSettings};
+pub use self::{round::TIME_LIMIT, security::Expiry, settings::ConnectionSettings};
 
 /// An admin client for one cluster, of Kafka 2.8 or later.
 pub struct Kafka {

@@ -16,18 +16,17 @@ const ROWS_A_STATEMENT: usize = 1000;
 
 impl Store {
     pub async fn memory(&self, cluster: &ClusterId) -> Result<Memory> {
-        self.recall(cluster, "%", Timestamp(i64::MAX)).await
+        self.recall(cluster, "%").await
     }
 
-    /// Only the throttles that Weir took hold of before then.
-    pub async fn held_throttles(&self, cluster: &ClusterId, before: Timestamp) -> Result<Memory> {
-        self.recall(cluster, "throttle/%", before).await
+    /// Only the throttles that Weir owes putting back.
+    pub async fn held_throttles(&self, cluster: &ClusterId) -> Result<Memory> {
+        self.recall(cluster, "throttle/%").await
     }
 
-    async fn recall(&self, cluster: &ClusterId, names: &str, before: Timestamp) -> Result<Memory> {
-        let query =
-            "SELECT document FROM memos WHERE cluster_id = $1 AND name LIKE $2 AND written_at < $3";
-        let query = sqlx::query_scalar(query).bind(&**cluster).bind(names).bind(before.0);
+    async fn recall(&self, cluster: &ClusterId, names: &str) -> Result<Memory> {
+        let query = "SELECT document FROM memos WHERE cluster_id = $1 AND name LIKE $2";
+        let query = sqlx::query_scalar(query).bind(&**cluster).bind(names);
         let documents: Vec<String> = query.fetch_all(&self.pool).await?;
         Ok(documents.iter().map(|document| serde_json::from_str::<Memo>(document)).try_collect()?)
     }
@@ -69,9 +68,11 @@ pub(super) async fn write(
     memos: &[Memo],
 ) -> Result<()> {
     let latest = memos.iter().rev().unique_by(|memo| memo.key());
-    let rows: Vec<_> = latest
+    let mut rows: Vec<_> = latest
         .map(|memo| serde_json::to_string(memo).map(|json| (memo.key(), json)))
         .try_collect()?;
+    // Two replicas that wrote the same rows in different orders would deadlock.
+    rows.sort_unstable();
     for rows in rows.chunks(ROWS_A_STATEMENT) {
         let values =
             (0..rows.len()).map(|row| format!("($1, $2, ${}, ${})", 2 * row + 3, 2 * row + 4));

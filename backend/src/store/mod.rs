@@ -18,15 +18,27 @@
 mod approvals;
 mod audit;
 mod history;
+mod hold;
+mod lease;
 mod locks;
 mod memos;
-mod open;
+mod notices;
 mod owner;
 mod plans;
+mod postgres;
 mod recovery;
 mod runs;
+mod sqlite;
+mod turns;
 
-use sqlx::{Any, AnyPool, Transaction};
+use std::{collections::HashSet, sync::Mutex};
+
+use anyhow::{Result, bail};
+use sqlx::{
+    Any, AnyConnection, AnyPool, SqlSafeStr, Transaction,
+    migrate::{MigrateError, Migration, MigrationType, Migrator},
+};
+use weir_shared::ids::RunId;
 
 use self::owner::Owner;
 pub use self::{
@@ -47,15 +59,23 @@ pub struct Store {
     pool: AnyPool,
     dialect: &'static Dialect,
     owner: Owner,
+    /// Tells this process's notices from those of other replicas.
+    name: String,
+    /// Runs that this process may have taken, under that name, by a commit whose answer was lost.
+    strays: Mutex<HashSet<(RunId, String)>>,
 }
 
-/// All the SQL that differs between the databases: how each kind of transaction begins.
+/// How each kind of transaction begins.
 struct Dialect {
     durable: &'static str,
     preparatory: &'static str,
 }
 
 impl Store {
+    fn new(pool: AnyPool, dialect: &'static Dialect, owner: Owner) -> Self {
+        Self { pool, dialect, owner, name: new_id(), strays: Mutex::default() }
+    }
+
     /// A transaction that is on disk once it has committed, and with it every earlier one.
     async fn durable(&self) -> sqlx::Result<Transaction<'static, Any>> {
         self.pool.begin_with(self.dialect.durable).await
@@ -65,6 +85,17 @@ impl Store {
     /// nothing had been sent because of it.
     async fn preparatory(&self) -> sqlx::Result<Transaction<'static, Any>> {
         self.pool.begin_with(self.dialect.preparatory).await
+    }
+}
+
+async fn migrate(connection: &mut AnyConnection) -> Result<()> {
+    let migration = |(version, (name, sql)): (i64, &(&'static str, &'static str))| {
+        Migration::new(version, (*name).into(), MigrationType::Simple, sql.into_sql_str(), false)
+    };
+    let migrations = (1..).zip(MIGRATIONS).map(migration).collect();
+    match Migrator::with_migrations(migrations).run(connection).await {
+        Err(MigrateError::VersionMissing(_)) => bail!("a newer Weir wrote it; upgrade this one"),
+        result => Ok(result?),
     }
 }
 

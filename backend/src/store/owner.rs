@@ -1,24 +1,72 @@
-//! Which processes are alive. Each holds a lock on a file of its own, which the system releases
-//! however the process ends.
+//! Which processes are alive: by a lock on a file beside SQLite, and by a lease in PostgreSQL.
 
 use std::{
     collections::HashSet,
     fs::{self, File, TryLockError},
     io,
     path::{Path, PathBuf},
+    sync::Arc,
 };
+
+use anyhow::Result;
+use sqlx::AnyConnection;
 
 use super::{
+    Store,
+    lease::{self, Keeper, Lease},
     new_id,
-    open::{private_dir, private_file},
+    sqlite::{private_dir, private_file},
 };
 
-pub struct Owner {
-    pub id: String,
-    files: Option<(PathBuf, File)>,
+pub enum Owner {
+    Files(LockFile),
+    Leases(Keeper),
 }
 
 impl Owner {
+    /// The name under which this process takes runs now, and the lease on which that depends.
+    pub async fn identity(&self) -> Result<(String, Option<Arc<Lease>>)> {
+        match self {
+            Self::Files(file) => Ok((file.name.clone(), None)),
+            Self::Leases(keeper) => {
+                keeper.lease().await.map(|lease| (lease.owner.clone(), Some(lease)))
+            }
+        }
+    }
+
+    /// Those of `owners` who can no longer change anything.
+    pub async fn dead(
+        &self,
+        connection: &mut AnyConnection,
+        owners: HashSet<String>,
+    ) -> Result<HashSet<String>> {
+        match self {
+            _ if owners.is_empty() => Ok(owners),
+            Self::Files(file) => Ok(file.dead(owners)?),
+            Self::Leases(_) => Ok(&owners - &lease::living(connection).await?),
+        }
+    }
+}
+
+impl Store {
+    /// Lets others take this process's unfinished runs at once. Call it when none is at work.
+    pub async fn retire(&self) {
+        if let Owner::Leases(keeper) = &self.owner
+            && let Err(error) = keeper.release(&self.pool).await
+        {
+            tracing::warn!("the lease is left to lapse, since it cannot be released: {error}");
+        }
+    }
+}
+
+/// A file of this process's own, whose lock the system releases however the process ends.
+pub struct LockFile {
+    name: String,
+    dir: PathBuf,
+    _lock: File,
+}
+
+impl LockFile {
     /// Call it while holding the store's opening lock: until its new file is locked, a process
     /// looks dead to one that tidies up.
     pub fn register(dir: &Path) -> io::Result<Self> {
@@ -29,23 +77,16 @@ impl Owner {
                 let _ = fs::remove_file(path);
             }
         }
-        let id = new_id();
-        let lock = private_file(&dir.join(&id))?;
+        let name = new_id();
+        let lock = private_file(&dir.join(&name))?;
         lock.lock()?;
-        Ok(Self { id, files: Some((dir.into(), lock)) })
+        Ok(Self { name, dir: dir.into(), _lock: lock })
     }
 
-    /// An owner that takes no other for dead.
-    pub fn alone() -> Self {
-        Self { id: new_id(), files: None }
-    }
-
-    /// Those of `owners` whose process has ended.
-    pub fn dead<'a>(&self, owners: impl Iterator<Item = &'a str>) -> io::Result<HashSet<&'a str>> {
+    fn dead(&self, owners: HashSet<String>) -> io::Result<HashSet<String>> {
         let mut dead = HashSet::new();
-        let Some((dir, _)) = &self.files else { return Ok(dead) };
         for owner in owners {
-            if !is_held(&dir.join(owner))? {
+            if !is_held(&self.dir.join(&owner))? {
                 dead.insert(owner);
             }
         }

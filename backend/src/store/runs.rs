@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use sqlx::AnyConnection;
 use weir_shared::{
@@ -15,7 +15,7 @@ use weir_shared::{
     steps::Lock,
 };
 
-use super::{AuditEvent, Conflict, Store, audit, locks, memos, text};
+use super::{AuditEvent, Conflict, Store, audit, hold::Hold, locks, memos, text};
 use crate::clock;
 
 /// A run with all that it takes to resume it.
@@ -23,6 +23,7 @@ pub struct StoredRun {
     pub run: Run,
     /// One for each of the plan's steps.
     pub progress: Vec<StepProgress>,
+    pub hold: Hold,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,12 +52,16 @@ pub enum Begun {
 }
 
 impl StoredRun {
+    pub fn new(run: Run, progress: Vec<StepProgress>) -> Self {
+        Self { run, progress, hold: Hold::default() }
+    }
+
     fn listing(&self) -> Result<String> {
         Ok(serde_json::to_string(&self.run.row())?)
     }
 
     fn document(&self) -> Result<String> {
-        let Self { run, progress } = self;
+        let Self { run, progress, .. } = self;
         Ok(serde_json::to_string(&Document {
             accepted_risks: Cow::Borrowed(&run.accepted_risks),
             notes: Cow::Borrowed(&run.notes),
@@ -72,10 +77,12 @@ impl Store {
     /// Records the run as this process's and takes its locks, in one transaction.
     pub async fn begin_run(
         &self,
-        stored: &StoredRun,
+        stored: &mut StoredRun,
         bootstrap: &str,
         wanted: &[Lock],
     ) -> Result<Begun> {
+        let (owner, lease) = self.owner.identity().await?;
+        stored.hold = Hold::new(0, lease);
         let run = &stored.run;
         let mut tx = self.preparatory().await?;
         sqlx::query(
@@ -90,20 +97,22 @@ impl Store {
             return Ok(Begun::Earlier(earlier));
         }
         if let Some(conflict) = locks::holder(&mut tx, &run.plan.cluster_id, wanted).await? {
-            let orphaned = !self.owner.dead([&*conflict.owner].into_iter())?.is_empty();
+            let orphaned =
+                !self.owner.dead(&mut tx, [conflict.owner.clone()].into()).await?.is_empty();
             return Ok(Begun::Blocked(Conflict { orphaned, ..conflict }));
         }
+        stored.hold.confirm(&mut tx).await?;
         sqlx::query(
             "INSERT INTO runs
              (id, plan_id, cluster_id, bootstrap, owner, actor, title, started_at, listing, document,
-              locks)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
+              locks, epoch)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, 0)",
         )
         .bind(&*run.id)
         .bind(&*run.plan.id)
         .bind(&*run.plan.cluster_id)
         .bind(bootstrap)
-        .bind(&self.owner.id)
+        .bind(&owner)
         .bind(text(&run.actor))
         .bind(text(&run.plan.title))
         .bind(run.started_at.0)
@@ -115,7 +124,7 @@ impl Store {
         locks::end_watches(&mut tx, run, wanted).await?;
         audit::record(&mut tx, &run.actor, AuditEvent::Started, &run.plan, &run.row().summary)
             .await?;
-        tx.commit().await?;
+        self.commit_taking(tx, &run.id, owner).await?;
         Ok(Begun::Now)
     }
 
@@ -152,20 +161,24 @@ impl Store {
         Ok(tx.commit().await?)
     }
 
-    /// Adds a note to a finished run, which ends the watch on it.
+    /// Adds a note to a finished run, which ends the watch on it. False if it had ended already.
     pub async fn add_afterword(
         &self,
         stored: &mut StoredRun,
         note: Note,
         actor: &Actor,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let mut tx = self.durable().await?;
+        stored.run.notes.push(note.clone());
+        let update = "UPDATE runs SET document = $1, watched_until = NULL, epoch = epoch + 1
+                      WHERE id = $2 AND epoch = $3 AND watched_until IS NOT NULL";
+        let update = sqlx::query(update).bind(stored.document()?).bind(&*stored.run.id);
+        if update.bind(stored.hold.epoch).execute(&mut *tx).await?.rows_affected() == 0 {
+            return Ok(false);
+        }
         audit::record(&mut tx, actor, AuditEvent::Noticed, &stored.run.plan, &note.message).await?;
-        stored.run.notes.push(note);
-        let update =
-            sqlx::query("UPDATE runs SET document = $1, watched_until = NULL WHERE id = $2");
-        update.bind(stored.document()?).bind(&*stored.run.id).execute(&mut *tx).await?;
-        Ok(tx.commit().await?)
+        tx.commit().await?;
+        Ok(true)
     }
 
     async fn update(
@@ -174,32 +187,37 @@ impl Store {
         stored: &StoredRun,
         memos: &[Memo],
     ) -> Result<()> {
-        let run = &stored.run;
+        let StoredRun { run, hold, .. } = stored;
         let watch = run.plan.request.watch_seconds().filter(|_| run.tally.verified > 0);
         let watched_until =
             run.finished_at.zip(watch).map(|(at, seconds)| at.plus_seconds(seconds).0);
         let updated = sqlx::query(
             "UPDATE runs SET finished_at = $1, verdict = $2, listing = $3, document = $4,
-             watched_until = $7 WHERE id = $5 AND (owner = $6 OR finished_at IS NOT NULL)",
+             watched_until = $7, epoch = $8 WHERE id = $5 AND epoch = $6",
         )
         .bind(run.finished_at.map(|at| at.0))
         .bind(run.verdict.map(|verdict| verdict.to_string()))
         .bind(stored.listing()?)
         .bind(stored.document()?)
         .bind(&*run.id)
-        .bind(&self.owner.id)
+        .bind(hold.epoch)
         .bind(watched_until)
+        .bind(hold.epoch + i64::from(run.finished_at.is_some()))
         .execute(&mut *connection)
         .await?;
-        ensure!(updated.rows_affected() == 1, "another process has taken over run {}", run.id);
+        if updated.rows_affected() == 0 {
+            hold.revoke();
+            bail!("another process has taken over run {}", run.id);
+        }
+        hold.confirm(connection).await?;
         memos::write(connection, &run.plan.cluster_id, memos).await
     }
 
     pub async fn run(&self, id: &RunId) -> Result<Option<StoredRun>> {
-        let query = "SELECT listing, document, finished_at FROM runs WHERE id = $1";
-        let found: Option<(String, String, Option<i64>)> =
+        let query = "SELECT listing, document, finished_at, epoch FROM runs WHERE id = $1";
+        let found: Option<(String, String, Option<i64>, i64)> =
             sqlx::query_as(query).bind(text(id)).fetch_optional(&self.pool).await?;
-        let Some((listing, document, finished_at)) = found else { return Ok(None) };
+        let Some((listing, document, finished_at, epoch)) = found else { return Ok(None) };
         let row: RunRow = serde_json::from_str(&listing)?;
         let document: Document = serde_json::from_str(&document)?;
         let run = Run {
@@ -217,7 +235,11 @@ impl Store {
             child: document.child,
             results: document.results.into_owned(),
         };
-        Ok(Some(StoredRun { run, progress: document.progress.into_owned() }))
+        Ok(Some(StoredRun {
+            run,
+            progress: document.progress.into_owned(),
+            hold: Hold::new(epoch, None),
+        }))
     }
 
     pub async fn run_of_plan(&self, plan: &PlanId) -> Result<Option<RunId>> {

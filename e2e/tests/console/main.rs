@@ -18,6 +18,7 @@ mod purge_by_retention;
 mod reading;
 mod recovery;
 mod recreate_topics;
+mod replicas;
 mod reset_offsets;
 mod reset_targets;
 mod reset_when_empty;

@@ -21,6 +21,9 @@ CREATE TABLE runs (
     cluster_id TEXT NOT NULL REFERENCES clusters (id),
     bootstrap TEXT NOT NULL,
     owner TEXT NOT NULL,
+    -- A write names the epoch that its writer knows. Adoption raises it, and so does each verdict
+    -- and each note after one.
+    epoch BIGINT NOT NULL,
     actor TEXT NOT NULL,
     title TEXT NOT NULL,
     started_at BIGINT NOT NULL,
@@ -68,4 +71,16 @@ CREATE TABLE memos (
     written_at BIGINT NOT NULL,
     document TEXT NOT NULL,
     PRIMARY KEY (cluster_id, name)
+);
+
+-- The replicas that share a PostgreSQL database. The time is by the database's clock.
+CREATE TABLE leases (
+    owner TEXT PRIMARY KEY,
+    expires_at BIGINT NOT NULL
+);
+
+-- Standing duties that one server does at a time.
+CREATE TABLE turns (
+    duty TEXT PRIMARY KEY,
+    taken_until BIGINT NOT NULL
 );
