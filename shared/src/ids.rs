@@ -74,6 +74,11 @@ impl Actor {
     pub fn is(&self, name: &str) -> bool {
         self.eq_ignore_ascii_case(name)
     }
+
+    /// Wider than [`Self::is`], for where taking one person for two would be the danger.
+    pub fn may_be(&self, name: &str) -> bool {
+        self.to_lowercase() == name.to_lowercase()
+    }
 }
 
 impl Offset {

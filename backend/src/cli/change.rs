@@ -13,7 +13,7 @@ use weir_shared::{
 };
 
 use super::{Exit, Session, named, plans, result, review, signals::StopSignals};
-use crate::error::Result;
+use crate::{clock, error::Result};
 
 #[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Consent")]
@@ -110,7 +110,9 @@ impl Session {
             return stop("This was a dry run. Nothing was changed.", Exit::done_if(all_clear));
         }
         let lacks_approval = plan.needs_approval && !consent.break_glass;
-        if lacks_approval && approval.is_some_and(|approval| approval.decision.is_none()) {
+        if lacks_approval
+            && approval.is_some_and(|one| one.decision.is_none() && clock::now() <= plan.expires_at)
+        {
             return stop("Nothing was changed.", Exit::AwaitsApproval);
         }
         let asks = lacks_approval && approval.is_none();

@@ -2,6 +2,7 @@
 
 use std::{env, path::PathBuf, sync::Arc};
 
+use tokio::sync::watch;
 use weir_shared::{
     access::Patterns,
     api::{Problem, ProblemCode},
@@ -12,7 +13,11 @@ use weir_shared::{
 
 use super::{client::Client, read_file};
 use crate::{
-    cluster::Cluster, config::Config, engine::Engine, error::Result, kafka::ConnectionSettings,
+    cluster::Cluster,
+    config::{Config, Live},
+    engine::Engine,
+    error::Result,
+    kafka::ConnectionSettings,
     store::Store,
 };
 
@@ -46,7 +51,7 @@ impl Target {
     pub async fn client(&self) -> Result<Client> {
         let Some(console) = &self.console else {
             return Ok(Client::in_process(
-                self.engine(&Config::default(), false).await?,
+                self.engine(watch::channel(Arc::default()).1, false).await?,
                 local_user(),
             ));
         };
@@ -54,8 +59,9 @@ impl Target {
         Client::over_http(console, token(), self.cluster.as_deref()).await
     }
 
-    pub async fn engine(&self, config: &Config, read_only: bool) -> Result<Arc<Engine>> {
-        Ok(Engine::new(self.clusters(config, read_only)?, self.store(config).await?))
+    pub async fn engine(&self, live: Live, read_only: bool) -> Result<Arc<Engine>> {
+        let config = live.borrow().clone();
+        Ok(Engine::new(self.clusters(&config, read_only)?, self.store(&config).await?, live))
     }
 
     /// Those of the configuration or, where it has none, the one that the flags may name.

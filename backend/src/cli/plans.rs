@@ -7,7 +7,7 @@ use weir_shared::{
 };
 
 use super::{Exit, Session, change::Consent, client::segment, runs::local_time};
-use crate::error::Result;
+use crate::{clock, error::Result};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -110,6 +110,9 @@ pub fn print_standing(Session { client, out }: &Session, status: &PlanStatus) {
     let (id, until) = (&plan.id, local_time(plan.expires_at));
     match (run, decision.as_ref().map(|decision| decision.answer)) {
         (Some(run), _) => out.say(format!("It has been applied: weir runs show {run}")),
+        (None, None | Some(Answer::Approved)) if clock::now() > plan.expires_at => {
+            out.say(format!("It expired at {until}."));
+        }
         (None, None) => {
             out.say(format!("It waits for a second person until {until}. Share its link:"));
             out.say(client.link(&format!("/plans/{id}")).unwrap_or_default());

@@ -59,7 +59,8 @@ impl Args {
         let listen = listen.unwrap_or("127.0.0.1:8080");
         let listener = self.bind(listen).await?;
         let address = listener.local_addr().map_err(|error| cannot_listen(listen, &error))?;
-        let engine = target.engine(&config, self.read_only).await?;
+        let (update, live) = watch::channel(config.clone());
+        let engine = target.engine(live.clone(), self.read_only).await?;
         if engine.clusters.is_empty() {
             return Err(connect::no_cluster().into());
         }
@@ -69,7 +70,6 @@ impl Args {
             LogFormat::Text => log.init(),
             LogFormat::Json => log.json().flatten_event(true).init(),
         }
-        let (update, live) = watch::channel(config.clone());
         if let Some(path) = self.config.clone().filter(|_| config.sign_in.is_some()) {
             tokio::spawn(config::keep_current(path, update, engine.clone()));
         }

@@ -76,12 +76,18 @@ fn name<'de, D: Deserializer<'de>>(input: D) -> Result<ClusterName, D::Error> {
 /// `true` is every operation but those for incidents.
 fn operations<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Right>, D::Error> {
     let operations = Right::ADMIN.iter().copied().filter(|right| right.is_operation());
-    let rights: Vec<Right> = match Value::deserialize(input)? {
+    let mut rights: Vec<Right> = match Value::deserialize(input)? {
         Value::Boolean(all) => {
             operations.filter(|right| all && !right.is_for_incidents()).collect()
         }
         list => list.try_into().map_err(|error| D::Error::custom(error.message()))?,
     };
+    // Otherwise the same could be destroyed, without approval, along with what holds it.
+    let holders =
+        [(Right::DeleteRecords, Right::DeleteTopics), (Right::DeleteOffsets, Right::DeleteGroups)];
+    for (part, whole) in holders {
+        rights.extend(rights.contains(&part).then_some(whole));
+    }
     match rights.iter().find(|right| !right.is_operation()) {
         Some(other) => Err(D::Error::custom(format!("{other} is no operation to approve"))),
         None => Ok(rights),

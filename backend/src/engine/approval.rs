@@ -72,7 +72,7 @@ impl Engine {
         let check = || {
             self.may_act_on(&plan, by)?;
             let approval = approval.ok_or_else(|| settled("Nobody has asked for its approval."))?;
-            let answer = match (approves, by.actor.is(&plan.author)) {
+            let answer = match (approves, by.actor.may_be(&plan.author)) {
                 _ if run.is_some() => return Err(settled("This plan has been applied already.")),
                 (true, true) => return Err(forbidden("You cannot approve your own plan.")),
                 (true, false) => Answer::Approved,
@@ -98,7 +98,7 @@ impl Engine {
             if !caller.access.sees(&approval.cluster, &approval.claim.reach) {
                 continue;
             }
-            let for_me = match (caller.actor.is(&approval.author), &approval.decision) {
+            let for_me = match (caller.actor.may_be(&approval.author), &approval.decision) {
                 (true, decision) => decision.is_some(),
                 (false, Some(_)) => false,
                 (false, None) => {

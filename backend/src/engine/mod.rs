@@ -33,11 +33,12 @@ use weir_shared::{
 };
 
 pub use self::permission::in_sight;
-use crate::{caller::Caller, cluster::Cluster, error::Result, store::Store};
+use crate::{caller::Caller, cluster::Cluster, config::Live, error::Result, store::Store};
 
 pub struct Engine {
     pub clusters: Vec<Arc<Cluster>>,
     pub store: Store,
+    pub config: Live,
     pub events: broadcast::Sender<Event>,
     /// Cancelled when the process is about to end.
     pub stopping: CancellationToken,
@@ -47,10 +48,11 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn new(clusters: Vec<Cluster>, store: Store) -> Arc<Self> {
+    pub fn new(clusters: Vec<Cluster>, store: Store, config: Live) -> Arc<Self> {
         Arc::new(Self {
             clusters: clusters.into_iter().map(Arc::new).collect(),
             store,
+            config,
             events: broadcast::Sender::new(64),
             stopping: CancellationToken::new(),
             tasks: TaskTracker::new(),

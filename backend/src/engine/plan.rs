@@ -3,6 +3,7 @@
 use weir_shared::{
     access::Claim,
     api::{Problem, ProblemCode},
+    audit::AuditEvent,
     ops::{Context, Draft, Operation, Request},
     plan::{LIFETIME, MAX_ITEMS, Plan},
     text::count,
@@ -69,11 +70,20 @@ impl Engine {
         title: &str,
         by: &Caller,
     ) -> Result<Claim> {
-        let about = About::Request { cluster: &cluster.name, title };
-        let sight = self.audit_refusal(by, about, by.sight(&cluster.name)).await?;
-        let claim = self.observe(cluster, |facts| Claim::of(request, facts)).await?;
-        let admitted = by.access.admit(&cluster.name, &sight, request, &claim);
-        self.audit_refusal(by, about, admitted).await?;
-        Ok(claim)
+        let claim = match by.sight(&cluster.name) {
+            Ok(sight) => {
+                let claim = self.observe(cluster, |facts| Claim::of(request, facts)).await?;
+                by.access.admit(&cluster.name, &sight, request, &claim).map(|()| claim)
+            }
+            Err(unseen) => Err(unseen),
+        };
+        if let Err(refusal) = &claim {
+            // No plan holds the values that were asked for, so the entry does.
+            let asked = serde_json::to_string(request).unwrap_or_default();
+            let detail = format!("{refusal} The request: {asked:.2000}");
+            let about = About::Request { cluster: &cluster.name, title };
+            self.store.audit(&by.actor, AuditEvent::Refused, about, &detail).await?;
+        }
+        Ok(claim?)
     }
 }

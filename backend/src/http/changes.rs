@@ -46,7 +46,10 @@ pub async fn equivalent(
     Body(Apply { accept_risks, .. }): Body<Apply>,
 ) -> Result<Json<Equivalent>> {
     let PlanStatus { plan, .. } = engine.plan_status(&id, &caller).await?;
-    Ok(Json(equivalent::of(&plan, &accept_risks, &engine.cluster(&plan.cluster)?.bootstrap)))
+    let bootstrap = &engine.cluster(&plan.cluster)?.bootstrap;
+    let home = engine.config.borrow().server.public_url.as_ref().map(|url| url.link(""));
+    let console = caller.is_checked().then(|| home.as_deref().unwrap_or("CONSOLE_URL"));
+    Ok(Json(equivalent::of(&plan, &accept_risks, bootstrap, console)))
 }
 
 pub async fn apply(

@@ -3,13 +3,12 @@
 use aide::{
     OperationInput, OperationOutput,
     axum::ApiRouter,
-    generate::{GenContext, in_context},
+    generate::GenContext,
     openapi::{OpenApi, Operation, PathItem, Response, SecurityScheme, Server},
-    operation::{ParamLocation, add_parameters, parameters_from_schema},
 };
 use axum::{Json, Router, body::Bytes, extract, http::header, routing::get};
-use schemars::{JsonSchema, json_schema};
-use serde_json::{Map, json};
+use schemars::JsonSchema;
+use serde_json::json;
 use weir_shared::api::Problem;
 
 use super::extract::{Body, Named, On, Query, Who};
@@ -37,16 +36,10 @@ pub fn publish(routes: ApiRouter, base_path: &str) -> Router {
 /// Gives a path's operations their summary, and the parameters that the path names.
 pub fn complete(item: &mut PathItem, path: &str, summary: &str) {
     let names = path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'));
-    let names: Vec<_> = names.collect();
-    let properties: Map<_, _> =
-        names.iter().map(|name| ((*name).to_owned(), json!({ "type": "string" }))).collect();
-    let schema = json_schema!({ "type": "object", "properties": properties, "required": names });
+    let parameter = |name| json!({ "in": "path", "name": name, "required": true, "schema": { "type": "string" } });
+    item.parameters = names.flat_map(|name| serde_json::from_value(parameter(name))).collect();
     for operation in [&mut item.get, &mut item.post].into_iter().flatten() {
         operation.summary = Some(summary.into());
-        in_context(|context| {
-            let parameters = parameters_from_schema(context, schema.clone(), ParamLocation::Path);
-            add_parameters(context, operation, parameters);
-        });
     }
 }
 

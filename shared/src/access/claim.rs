@@ -72,6 +72,7 @@ impl Claim {
                 (Right::ElectLeaders, reach.selected(one.topics.as_deref().unwrap_or_default()))
             }
             Request::Undo(undo) => match facts.runs.get(&undo.run)? {
+                Some(run) if !run.can_be_undone() => return Ok(run.plan.claim.clone()),
                 Some(run) => (Right::to_undo(&run.plan.items), run.plan.claim.reach.clone()),
                 // The planner says that there is no such run.
                 None => (Right::View, reach),

@@ -49,7 +49,8 @@ impl Access {
                 _ if is_barred(item) => " on this",
                 _ => continue,
             };
-            item.refuse(Note::refusal("no-right", lacking(right, place).message));
+            // Its values stay, so that the review and the audit trail show what was asked for.
+            item.notes = vec![Note::refusal("no-right", lacking(right, place).message)];
         }
         // A broker's throttle is there for the moves, and stays as it is if none of them is left.
         let is_brokers =
@@ -58,7 +59,7 @@ impl Access {
             let refusal =
                 Note::refusal("no-right", lacking(right, " on the topics it is for").message);
             let brokers = draft.items.iter_mut().filter(|item| is_brokers(item));
-            brokers.for_each(|item| item.refuse(refusal.clone()));
+            brokers.for_each(|item| item.notes = vec![refusal.clone()]);
         }
         let sight = self.sight(cluster);
         let hidden = draft.retain(|item| sight.as_ref().is_some_and(|sight| sight.shows(item)));
@@ -97,7 +98,11 @@ impl Access {
     }
 
     fn allows_on(&self, right: Right, cluster: &ClusterName, subject: &Subject) -> bool {
-        self.allows(right, cluster, subject.topic(), subject.group())
+        match subject.topic() {
+            // A broker's rate holds for every topic on it.
+            None if right == Right::Throttle => self.allows_throughout(right, cluster),
+            topic => self.allows(right, cluster, topic, subject.group()),
+        }
     }
 }
 

@@ -11,18 +11,19 @@ use itertools::Itertools;
 use crate::{api::TextFile, input::Selection};
 
 pub struct Script<'a> {
-    bootstrap: &'a str,
+    /// The flags, with their values, that say where each command is aimed.
+    target: &'a [(&'a str, &'a str)],
     pub lines: Vec<String>,
     pub files: Vec<TextFile>,
 }
 
 impl<'a> Script<'a> {
-    pub fn new(bootstrap: &'a str) -> Self {
-        Self { bootstrap, lines: vec![], files: vec![] }
+    pub fn new(target: &'a [(&'a str, &'a str)]) -> Self {
+        Self { target, lines: vec![], files: vec![] }
     }
 
     pub fn run(&mut self, line: Line) {
-        let line = line.value("--bootstrap-server", self.bootstrap);
+        let line = self.target.iter().fold(line, |line, (flag, value)| line.value(flag, value));
         // No quoting keeps a terminal from acting on a control character that is pasted into it.
         let quote = |word: &String| {
             shlex::try_quote(word)

@@ -26,7 +26,7 @@ fn a_name_stays_one_word_and_never_becomes_a_flag() {
     for (name, word) in
         [("a b'; $(c) `d`", "a b'; $(c) `d`"), ("--all-groups", "--group=--all-groups")]
     {
-        let Equivalent { weir, kafka, files } = of(&reset(name), &[], "k:9092");
+        let Equivalent { weir, kafka, files } = of(&reset(name), &[], "k:9092", None);
         for line in [&weir[0], &kafka[0]] {
             assert!(shlex::split(line).unwrap().contains(&word.to_owned()), "{line}");
         }
@@ -37,7 +37,7 @@ fn a_name_stays_one_word_and_never_becomes_a_flag() {
 
 #[test]
 fn a_control_character_is_never_offered_for_pasting() {
-    let Equivalent { weir, kafka, .. } = of(&reset("a\u{3}b\n"), &[], "k:9092");
+    let Equivalent { weir, kafka, .. } = of(&reset("a\u{3}b\n"), &[], "k:9092", None);
     assert!([weir, kafka].concat().iter().all(|line| line.starts_with("# A command is left out")));
 }
 
@@ -53,7 +53,7 @@ fn a_cancel_follows_the_accepted_risks_and_restores_the_order_last() {
     ]);
     let plan = plan(json!({ "cancel-all": {} }), items);
     let actions = |accepted: &[Risk]| -> Vec<String> {
-        let lines = of(&plan, accepted, "k:9092").kafka;
+        let lines = of(&plan, accepted, "k:9092", None).kafka;
         lines.iter().map(|line| line.split(' ').nth(1).unwrap().into()).collect()
     };
     assert_eq!(actions(&[]), ["--alter"]);

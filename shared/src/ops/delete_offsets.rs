@@ -41,16 +41,19 @@ impl Operation for DeleteOffsets {
             else {
                 continue;
             };
-            if group.kind == GroupKind::Share && is_partial {
-                let cause = format!(
-                    "Kafka deletes the offsets of a share group, such as {id}, for whole topics only"
-                );
+            let is_named = self.groups != Groups::All;
+            let obstacle = (group.kind == GroupKind::Share && is_partial).then(|| {
+                format!("Kafka deletes the offsets of a share group, such as {id}, for whole topics only")
+            });
+            if let Some(cause) = obstacle.as_ref().filter(|_| is_named) {
                 return Err(Invalid::new("partitions", cause).into());
             }
-            let is_named = self.groups != Groups::All;
             for at in chosen.iter().filter(|at| is_named || standing.commits.contains_key(at)) {
                 draft.decide(standing.subject(at), |item| {
                     let step = standing.begin(facts, at, item)?;
+                    if let Some(cause) = &obstacle {
+                        return Err(Note::refusal("whole-topics-only", format!("{cause}.")));
+                    }
                     if step.from.is_some() && group.blocks(&at.topic, false) {
                         let (topic, names) = (&at.topic, group.member_names());
                         let message = format!(

@@ -9,6 +9,7 @@ use super::{
     Context, Draft, Operation, Wording,
     draft::{existing_topic, locate},
     losses::unread_records,
+    methods::Method,
 };
 use crate::{
     api::Problem,
@@ -138,20 +139,16 @@ fn topic_rules(facts: &Facts, context: &Context, name: &TopicName) -> TopicRules
     let settings = facts.topic_settings(name);
     context.policy.allows_deleting(name, existing_topic(facts, name)?)?;
     let settings = settings?;
-    match (settings.has_cleanup_policy("compact"), settings.has_cleanup_policy("delete")) {
-        (false, _) => Ok(None),
-        (true, true) => Ok(Some(Note::warning(
-            "compacted",
-            format!("{name} is compacted, so a key whose latest value goes is lost altogether."),
-        ))),
-        (true, false) => Err(Note::refusal(
-            "compact-only",
-            format!(
-                "Kafka deletes no records from {name}, whose cleanup.policy is compact alone. To \
-                 empty it, delete and recreate it (--method recreate); or set its policy to compact,delete."
-            ),
-        )),
+    if let Some(obstacle) = Method::DeleteRecords.obstacle(settings) {
+        let message = format!(
+            "{obstacle} To empty {name}, delete and recreate it (--method recreate); or set its \
+             policy to compact,delete."
+        );
+        return Err(Note::refusal("compact-only", message));
     }
+    let message =
+        || format!("{name} is compacted, so a key whose latest value goes is lost altogether.");
+    Ok(settings.has_cleanup_policy("compact").then(|| Note::warning("compacted", message())))
 }
 
 fn plan_partition(

@@ -137,7 +137,7 @@ pub struct Item {
     pub subject: Subject,
     /// Absent where it could not be read.
     pub before: Option<Value>,
-    /// Absent where the item is refused.
+    /// Absent where the item is refused, unless that is for want of a right.
     pub after: Option<Value>,
     /// Tells the topic that was reviewed from a later namesake.
     #[serde(default, skip_serializing_if = "Option::is_none")]
