@@ -31,7 +31,7 @@ impl Reply {
         self.headers.get(name)?.to_str().ok()
     }
 
-    pub(crate) fn read(response: Response<Body>) -> Result<Self> {
+    pub fn read(response: Response<Body>) -> Result<Self> {
         let (head, body) = response.into_parts();
         let bytes = body.into_with_config().read_to_vec()?;
         let text = String::from_utf8_lossy(&bytes).into_owned();

@@ -33,7 +33,7 @@ pub mod witness;
 pub use cli::{Output, Weir, run, weir, weir_binary};
 pub use cluster::{Cluster, ClusterBuilder};
 pub use console::{Console, ConsoleBuilder};
-pub use http::Reply;
+pub use http::{Reply, agent};
 pub use jars::KAFKA_VERSION;
 pub use nginx::Nginx;
 pub use port::Port;

@@ -2,7 +2,6 @@
 
 use std::{io, net::SocketAddr, path::PathBuf, sync::Arc};
 
-use axum::serve::ListenerExt;
 use tokio::{
     net::{TcpListener, lookup_host},
     sync::watch,
@@ -21,8 +20,9 @@ use super::{
 use crate::{
     auth::link::Token,
     config::{self, Config, LogFormat},
+    engine::Engine,
     error::Result,
-    http::{self, Site},
+    http::{self, Site, listen::Server},
     snapshot,
 };
 
@@ -55,6 +55,7 @@ impl Args {
         }
         let config =
             Arc::new(self.config.as_deref().map(Config::load).transpose()?.unwrap_or_default());
+        let tls = config.server.tls.as_ref().map(http::tls::follow).transpose()?;
         let listen = self.listen.as_deref().or(config.server.listen.as_deref());
         let listen = listen.unwrap_or("127.0.0.1:8080");
         let listener = self.bind(listen).await?;
@@ -82,14 +83,17 @@ impl Args {
         let public = config.server.public_url.as_ref();
         let base_path =
             self.base_path.clone().or(public.map(|url| url.base_path.clone())).unwrap_or_default();
-        let home = public.map_or_else(|| local_home(address, &base_path), |url| url.link("/"));
+        let local = || local_home(tls.is_some(), address, &base_path);
+        let home = public.map_or_else(local, |url| url.link("/"));
+        if !address.ip().is_loopback() && tls.is_none() && !home.starts_with("https:") {
+            tracing::warn!(
+                "Passwords and tokens cross the network in clear. Set server.tls, or an https \
+                 public_url behind a proxy"
+            );
+        }
         let (token, link) = self.admission(address, home);
         let site = Site { base_path, allowed_hosts: self.allow_host, token, config: live };
-        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-        let server = axum::serve(listener, http::console(engine.clone(), site));
-        tokio::spawn(
-            server.with_graceful_shutdown(engine.stopping.clone().cancelled_owned()).into_future(),
-        );
+        let server = Server::start(listener, tls, http::console(engine.clone(), site));
         Output::new(Format::Text).say(format!("Weir is at {link}"));
 
         signals.next().await;
@@ -97,7 +101,7 @@ impl Args {
             "stopping once every run has ended; a second signal leaves them to recovery"
         );
         tokio::select! {
-            () = engine.stop() => Ok(Exit::Done),
+            () = wind_down(server, &engine) => Ok(Exit::Done),
             () = signals.next() => Ok(Exit::Incomplete),
         }
     }
@@ -124,14 +128,24 @@ impl Args {
     }
 }
 
+async fn wind_down(mut server: Server, engine: &Engine) {
+    server.close();
+    engine.stopping.cancel();
+    // The last requests may begin runs, and may be waiting for them to end.
+    server.drain().await;
+    engine.stop().await;
+    server.drain().await;
+}
+
 fn cannot_listen(listen: &str, error: &io::Error) -> Problem {
     let message = format!("Cannot listen on {listen}: {error}. Choose another --listen.");
     Problem::new(ProblemCode::Internal, message)
 }
 
-fn local_home(address: SocketAddr, base_path: &str) -> String {
+fn local_home(has_tls: bool, address: SocketAddr, base_path: &str) -> String {
+    let scheme = if has_tls { "https" } else { "http" };
     match address.ip().is_unspecified() {
-        true => format!("http://localhost:{}{base_path}/", address.port()),
-        false => format!("http://{address}{base_path}/"),
+        true => format!("{scheme}://localhost:{}{base_path}/", address.port()),
+        false => format!("{scheme}://{address}{base_path}/"),
     }
 }

@@ -5,12 +5,14 @@ mod changes;
 mod events;
 pub mod extract;
 mod guard;
+pub mod listen;
 pub mod openapi;
 mod page;
 mod problem;
 mod reads;
 pub mod routes;
 mod runs;
+pub mod tls;
 
 use std::sync::Arc;
 

@@ -12,6 +12,7 @@ mod delete_records;
 mod differential;
 mod equivalents;
 mod group_types;
+mod hosting;
 mod moves;
 mod outages;
 mod purge_by_retention;

@@ -187,7 +187,7 @@ impl Certificates {
 }
 
 impl Expiry {
-    pub(super) fn of(certificate: &X509Ref, role: &str) -> Option<Self> {
+    pub fn of(certificate: &X509Ref, role: &str) -> Option<Self> {
         let since = Asn1Time::from_unix(0).ok()?.diff(certificate.not_after()).ok()?;
         let seconds = i64::from(since.days) * 86_400 + i64::from(since.secs);
         let parts = certificate.subject_name().entries().filter_map(|entry| {
