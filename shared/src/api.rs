@@ -110,6 +110,7 @@ pub struct PlanStatus {
     /// The plan's one run, once it has been applied.
     pub run: Option<RunId>,
     /// Present once it has been asked for. Its risks then hold.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub approval: Option<Approval>,
 }
 

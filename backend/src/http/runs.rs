@@ -104,6 +104,5 @@ fn shown(run: Arc<Run>, caller: &Caller) -> Result<Arc<Run>> {
     if sight.is_full() {
         return Ok(run);
     }
-    let run = Arc::unwrap_or_clone(run);
-    Ok(Arc::new(Run { plan: run.plan.within(&sight), ..run }))
+    Ok(Arc::new(Arc::unwrap_or_clone(run).within(&sight)))
 }

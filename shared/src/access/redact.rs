@@ -9,6 +9,8 @@ use crate::{
     facts::Gap,
     note::Note,
     plan::Plan,
+    run::Run,
+    steps::KnownLosers,
     text::count,
     views::{
         DiskMoveRow, GroupDetail, GroupRow, MoveRow, Rows, Survey, TopicDetail, TopicOutline,
@@ -128,6 +130,17 @@ impl Redact for Plan {
             let groups = count(affected.len(), "group");
             let message = format!("This affects {groups} outside the scope of your roles.");
             self.notes.push(Note::warning("unnamed-groups", message));
+        }
+    }
+}
+
+impl Redact for Run {
+    fn redact(&mut self, sight: &Sight) {
+        self.plan.redact(sight);
+        for reason in self.results.iter_mut().filter_map(|result| result.reason.as_mut()) {
+            if !sight.groups.is_all() && reason.contains(KnownLosers::ONE_MORE) {
+                *reason = format!("a group {}", KnownLosers::ONE_MORE);
+            }
         }
     }
 }

@@ -30,6 +30,10 @@ pub struct KnownLosers {
 }
 
 impl KnownLosers {
+    /// Follows a group's name in a result, which is how that name is found and taken out.
+    pub const ONE_MORE: &str =
+        "is now running and would lose records, which the review did not say";
+
     pub fn among<'a>(readers: &Readers, losers: impl Iterator<Item = &'a Reader>) -> Self {
         let groups = losers.filter(|reader| reader.live).map(|reader| reader.group.clone());
         Self { groups: groups.collect(), unchecked: readers.gap.is_some() }
@@ -46,10 +50,7 @@ impl KnownLosers {
         }
         match losers.find(|reader| reader.live && !self.groups.contains(&reader.group)) {
             None => Ok(()),
-            // A new review names the group, to those who may see it.
-            Some(_) => {
-                stale("a group is now running and would lose records, which the review did not say")
-            }
+            Some(Reader { group, .. }) => stale(format!("{group} {}", Self::ONE_MORE)),
         }
     }
 }
