@@ -10,7 +10,9 @@ beside() {
   local what=$1
   shift
   step "Beside the rest: $what"
-  trap stop_lanes EXIT
+  # A failure elsewhere must not cut an installation short. Ctrl-C may.
+  trap wait EXIT
+  trap 'stop_lanes; exit 130' INT TERM HUP
   # Job control gives the lane a process group, so that all of it can be stopped.
   set -m
   run_lane "$what" "$@" </dev/null &

@@ -34,7 +34,7 @@ third_party_licenses() {
   local crate version license
   cargo tree --locked -p weir-console -p weir-frontend --features weir-console/vendored \
     --edges normal,build --prefix none --format '{p}|{l}' |
-    sed -E '/^weir-/d; s/ \(\*\)$//; s/ \(proc-macro\)//; s/ v([^|]*)\|/ \1 /' | sort -u |
+    sed -E '/^(weir-|$)/d; s/ \(\*\)$//; s/ \(proc-macro\)//; s/ v([^|]*)\|/ \1 /' | sort -u |
     while read -r crate version license; do
       printf '\n==== %s %s: %s\n\n' "$crate" "$version" "$license"
       find "${CARGO_HOME:-$HOME/.cargo}"/registry/src/*/"$crate-$version" -maxdepth 2 -type f \
