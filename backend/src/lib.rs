@@ -1,5 +1,6 @@
 //! The `weir` program: server, engine and command line.
 
+mod audit;
 mod auth;
 mod caller;
 pub mod cli;

@@ -1,7 +1,9 @@
 //! The audit trail, as it is read.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, VariantArray};
+use strum::{Display, EnumString, VariantArray, VariantNames};
 
 use crate::ids::{Actor, ClusterName, PlanId, RunId, Timestamp};
 
@@ -22,7 +24,17 @@ pub struct AuditEntry {
 }
 
 #[derive(
-    Clone, Copy, Debug, Display, EnumString, VariantArray, PartialEq, Eq, Serialize, Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    Display,
+    EnumString,
+    VariantArray,
+    VariantNames,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
 )]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
@@ -53,13 +65,37 @@ pub enum AuditEvent {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct AuditQuery {
-    /// Part of a person's name, a title, a detail, an id, or a topic or group that was touched.
+    /// Part of a person's name, a title, a detail, or a topic or group that was touched, in any
+    /// case and with `*` and `?`. Or the whole id of an entry, a plan or a run.
     pub search: String,
     pub event: Option<AuditEvent>,
     pub cluster: Option<ClusterName>,
+    /// From this time on.
     pub since: Option<Timestamp>,
+    /// Before this time.
     pub until: Option<Timestamp>,
     /// For a page, 100 unless given. An export has no limit unless given.
     pub limit: Option<usize>,
     pub offset: usize,
+}
+
+#[derive(
+    Clone, Copy, Debug, Display, EnumString, VariantNames, PartialEq, Serialize, Deserialize,
+)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum ExportFormat {
+    /// A row for each item of an entry, for a spreadsheet.
+    Csv,
+    /// A line for each entry, with its items inside, for a program.
+    Jsonl,
+}
+
+/// The first `limit` characters, and an ellipsis if there were more.
+pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &text[..end]).into(),
+        None => text.into(),
+    }
 }

@@ -1,12 +1,14 @@
 //! Calls the API, the same way whether it runs in this process or on a hosted console.
 
-use std::{sync::Arc, time::Duration};
+use std::{io::Write, sync::Arc, time::Duration};
 
 use axum::{
     Router,
-    body::{Body, Bytes, to_bytes},
-    http::{Method, Request, StatusCode},
+    body::{Body, to_bytes},
+    http::{Method, Request},
+    response::Response,
 };
+use futures::TryStreamExt;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Serialize, de::DeserializeOwned};
 use tower::ServiceExt;
@@ -107,38 +109,56 @@ impl Client {
         self.call(Method::POST, route, body).await
     }
 
+    /// Writes the answer to `file` as it arrives.
+    pub async fn download(&self, route: &str, mut file: impl Write) -> Result<()> {
+        let unwritable =
+            |error| Problem::new(ProblemCode::Internal, format!("Cannot write: {error}"));
+        let broken = |error| {
+            Problem::new(ProblemCode::Internal, format!("The download is incomplete: {error}"))
+        };
+        let mut pieces =
+            self.answer(Method::GET, route, Vec::new()).await?.into_body().into_data_stream();
+        while let Some(piece) = pieces.try_next().await.map_err(broken)? {
+            file.write_all(&piece).map_err(unwritable)?;
+        }
+        Ok(file.flush().map_err(unwritable)?)
+    }
+
     async fn call<T: DeserializeOwned>(
         &self,
         method: Method,
         route: &str,
         body: Vec<u8>,
     ) -> Result<T> {
-        let (status, bytes) = self.transport.send(method, route, body).await.map_err(failure)?;
-        let foreign = |error| {
-            let message =
-                format!("The answer ({status}) is not from this version of Weir: {error}");
-            Problem::new(ProblemCode::Internal, message)
-        };
-        if !status.is_success() {
-            return Err(serde_json::from_slice(&bytes).unwrap_or_else(foreign).into());
+        document(self.answer(method, route, body).await?).await
+    }
+
+    async fn answer(&self, method: Method, route: &str, body: Vec<u8>) -> Result<Response> {
+        let response = self.transport.send(method, route, body).await.map_err(failure)?;
+        match response.status().is_success() {
+            true => Ok(response),
+            false => Err(document::<Problem>(response).await?.into()),
         }
-        Ok(serde_json::from_slice(&bytes).map_err(foreign)?)
     }
 }
 
+async fn document<T: DeserializeOwned>(response: Response) -> Result<T> {
+    let status = response.status();
+    let bytes = to_bytes(response.into_body(), usize::MAX).await;
+    let foreign = |error| {
+        let message = format!("The answer ({status}) is not from this version of Weir: {error}");
+        Problem::new(ProblemCode::Internal, message)
+    };
+    Ok(serde_json::from_slice(&bytes.map_err(|error| failure(error.into()))?).map_err(foreign)?)
+}
+
 impl Transport {
-    async fn send(
-        &self,
-        method: Method,
-        route: &str,
-        body: Vec<u8>,
-    ) -> anyhow::Result<(StatusCode, Bytes)> {
+    async fn send(&self, method: Method, route: &str, body: Vec<u8>) -> anyhow::Result<Response> {
         match self {
             Self::InProcess(api, _) => {
                 let request =
                     Request::builder().method(method).uri(route).body(Body::from(body))?;
-                let response = api.clone().oneshot(request).await?;
-                Ok((response.status(), to_bytes(response.into_body(), usize::MAX).await?))
+                Ok(api.clone().oneshot(request).await?)
             }
             Self::Http { http, console, token } => {
                 let mut request =
@@ -147,7 +167,7 @@ impl Transport {
                     request = request.bearer_auth(token);
                 }
                 let response = request.header("content-type", "application/json").send().await?;
-                Ok((response.status(), response.bytes().await?))
+                Ok(Response::<reqwest::Body>::from(response).map(Body::new))
             }
         }
     }

@@ -35,7 +35,7 @@ pub struct Target {
     pub console: Option<reqwest::Url>,
     /// The cluster's name on that console [default: its only one]
     #[arg(long, global = true, value_name = "NAME")]
-    cluster: Option<String>,
+    pub cluster: Option<String>,
     /// Where plans, runs and the audit trail are kept [default: your state directory]
     #[arg(long, global = true, value_name = "DIR", env = "WEIR_DATA_DIR")]
     data_dir: Option<PathBuf>,
@@ -100,7 +100,7 @@ impl Target {
         Ok(store.map_err(|error| Problem::new(ProblemCode::Internal, format!("{error:#}")))?)
     }
 
-    fn data_dir(&self, config: &Config) -> Result<PathBuf, Invalid> {
+    pub fn data_dir(&self, config: &Config) -> Result<PathBuf, Invalid> {
         let configured = || Some(config.store.data_dir.as_ref()?.to_path_buf());
         let default = || Some(dirs::state_dir().or_else(dirs::data_local_dir)?.join("weir"));
         let dir = self.data_dir.clone().or_else(configured).or_else(default);

@@ -1,6 +1,8 @@
 //! The command line: a client of the same API as the page, in process or over HTTP.
 
+mod audit;
 mod change;
+mod check;
 mod client;
 mod completions;
 mod connect;
@@ -64,6 +66,8 @@ const EXIT_STATUS: &str = "Exit status: 0 when every item is verified or unchang
 enum Command {
     /// Run the console
     Serve(serve::Args),
+    /// Try the configuration, the store and each cluster, and say what is wrong. Changes nothing
+    Check(check::Args),
     /// Delete the oldest records of partitions, or all of them
     DeleteRecords(delete_records::Args),
     /// Print partitions' offsets: the first, the last, or at a time
@@ -82,6 +86,9 @@ enum Command {
     /// See what was done, undo it, and finish what was interrupted
     #[command(subcommand)]
     Runs(runs::Command),
+    /// Search and export the audit trail
+    #[command(subcommand)]
+    Audit(audit::Command),
     /// Print a script that completes weir's commands and flags in a shell
     Completions(completions::Args),
 }
@@ -140,12 +147,14 @@ impl Cli {
         };
         match command {
             Command::Serve(args) => args.run(&target).await,
+            Command::Check(args) => args.run(&target, out).await,
             Command::DeleteRecords(args) => args.run(&session().await?).await,
             Command::ConsumerGroups(args) => args.run(&session().await?).await,
             Command::ReassignPartitions(args) => args.run(&session().await?).await,
             Command::GetOffsets(args) => args.run(&session().await?).await,
             Command::Topics(args) => args.run(&session().await?).await,
             Command::LeaderElection(args) => args.run(&session().await?).await,
+            Command::Audit(command) => command.run(&target, out).await,
             Command::Completions(args) => args.run(out),
             Command::Plans(command) => command.run(&session().await?).await,
             Command::Runs(command) => command.run(&session().await?).await,

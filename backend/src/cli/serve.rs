@@ -18,6 +18,7 @@ use super::{
     signals::StopSignals,
 };
 use crate::{
+    audit::Relay,
     auth::link::Token,
     config::{self, Config, LogFormat},
     engine::Engine,
@@ -71,6 +72,7 @@ impl Args {
             LogFormat::Text => log.init(),
             LogFormat::Json => log.json().flatten_event(true).init(),
         }
+        let relay = Relay::start(&engine, &config).await?;
         if let Some(path) = self.config.clone().filter(|_| config.sign_in.is_some()) {
             tokio::spawn(config::keep_current(path, update, engine.clone()));
         }
@@ -101,7 +103,7 @@ impl Args {
             "stopping once every run has ended; a second signal leaves them to recovery"
         );
         tokio::select! {
-            () = wind_down(server, &engine) => Ok(Exit::Done),
+            () = wind_down(server, &engine, relay) => Ok(Exit::Done),
             () = signals.next() => Ok(Exit::Incomplete),
         }
     }
@@ -128,13 +130,14 @@ impl Args {
     }
 }
 
-async fn wind_down(mut server: Server, engine: &Engine) {
+async fn wind_down(mut server: Server, engine: &Engine, relay: Relay) {
     server.close();
     engine.stopping.cancel();
     // The last requests may begin runs, and may be waiting for them to end.
     server.drain().await;
     engine.stop().await;
     server.drain().await;
+    relay.finish().await;
 }
 
 fn cannot_listen(listen: &str, error: &io::Error) -> Problem {

@@ -1,11 +1,13 @@
 //! The HTTP API and the page. Handlers only translate: the engine and `weir_shared` decide.
 
 mod approvals;
+mod audit;
 mod changes;
 mod events;
 pub mod extract;
 mod guard;
 pub mod listen;
+mod metrics;
 pub mod openapi;
 mod page;
 mod problem;
@@ -53,12 +55,14 @@ pub fn api(engine: Arc<Engine>, caller: Caller) -> Router {
 pub fn console(engine: Arc<Engine>, site: Site) -> Router {
     let site = Arc::new(site);
     let guard = from_fn_with_state(site.clone(), link::authenticate);
+    let metrics = get(metrics::scrape).with_state(engine.clone()).route_layer(guard.clone());
     let api = bounded(openapi::publish(
         routes::guarded(engine.clone()).route_layer(guard),
         &site.base_path,
     ));
     let console = Router::new()
         .nest("/api/v1", api)
+        .route("/metrics", metrics)
         .fallback_service(page::service(&site.base_path))
         .layer(from_fn_with_state(site.clone(), link::redeem_link))
         .layer(from_fn_with_state(site.clone(), guard::check))

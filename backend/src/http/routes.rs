@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use aide::axum::ApiRouter;
 
-use super::{approvals, changes, events, reads, runs};
+use super::{approvals, audit, changes, events, reads, runs};
 use crate::engine::Engine;
 
 /// `routes! { get "/path" => handler, "What it does"; … }`
@@ -49,6 +49,8 @@ pub fn guarded(engine: Arc<Engine>) -> ApiRouter {
         get "/clusters/{cluster}/runs" => runs::of_cluster, "List a cluster's runs";
         get "/clusters/{cluster}/orphans" => runs::orphans, "The runs whose process ended early";
         post "/clusters/{cluster}/recover" => runs::recover, "Finish or revert those runs";
+        get "/audit" => audit::list, "Search the audit trail";
+        get "/audit/export" => audit::export, "Download it, with every value before and after";
     };
     table.with_state(engine)
 }

@@ -1,15 +1,22 @@
 //! The audit trail. An entry is written in the same transaction as what it records.
 
+use std::sync::{Mutex, PoisonError};
+
 use anyhow::Result;
+use itertools::Itertools;
 use sqlx::AnyConnection;
 pub use weir_shared::audit::AuditEvent;
 use weir_shared::{
-    ids::{Actor, ClusterName},
+    access::Reach,
+    audit::clip,
+    ids::{Actor, ClusterName, Timestamp},
     plan::Plan,
 };
 
 use super::{Store, new_id, text};
-use crate::clock;
+
+/// In characters.
+const LONGEST_TEXT: usize = 4000;
 
 #[derive(Clone, Copy)]
 pub enum About<'a> {
@@ -55,20 +62,44 @@ pub(super) async fn record<'a>(
         About::Request { cluster, title } => (None, Some(&**cluster), title),
         About::Console => (None, None, ""),
     };
+    // Whoever is refused chooses some of these words, and must not fill the disk with them.
+    let [actor, title, detail] = [actor, title, detail].map(|one| text(&clip(one, LONGEST_TEXT)));
+    let (id, at) = next_id();
     sqlx::query(
-        "INSERT INTO audit (id, happened_at, actor, event, cluster_id, plan_id, detail)
-         VALUES ($1, $2, $3, $4, $5, $6, $7)",
+        "INSERT INTO audit
+         (id, happened_at, actor, event, cluster_name, cluster_id, plan_id, title, detail, words)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
     )
-    .bind(new_id())
-    .bind(clock::now().0)
-    .bind(text(actor))
+    .bind(&id)
+    .bind(at.0)
+    .bind(&actor)
     .bind(event.to_string())
+    .bind(cluster.map(text))
     .bind(plan.map(|plan| &*plan.cluster_id))
     .bind(plan.map(|plan| &*plan.id))
-    .bind(text(detail))
-    .execute(connection)
+    .bind(&title)
+    .bind(&detail)
+    .bind(format!("{actor}\n{title}\n{detail}").to_lowercase())
+    .execute(&mut *connection)
     .await?;
-    let plan = plan.map(|plan| &*plan.id);
-    tracing::info!(target: "audit", actor = &**actor, %event, cluster, plan, title, detail);
+    let queue = "INSERT INTO audit_queue (outlet, entry_id) SELECT name, $1 FROM audit_outlets";
+    sqlx::query(queue).bind(&id).execute(&mut *connection).await?;
+    let Some(plan) = plan else { return Ok(()) };
+    let Reach { topics, groups, .. } = &plan.claim.reach;
+    let names = topics.iter().map(|topic| &**topic).chain(groups.iter().map(|group| &**group));
+    sqlx::query("INSERT INTO audit_names (plan_id, names) VALUES ($1, $2) ON CONFLICT DO NOTHING")
+        .bind(&*plan.id)
+        .bind(text(&names.format("\n").to_string().to_lowercase()))
+        .execute(connection)
+        .await?;
     Ok(())
+}
+
+/// An id that sorts after every earlier one of this process, and the time that it stands for.
+fn next_id() -> (String, Timestamp) {
+    static LAST: Mutex<i64> = Mutex::new(0);
+    let now = jiff::Timestamp::now();
+    let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
+    *last = now.as_microsecond().max(*last + 1);
+    (format!("{:014x}{:.8}", *last, new_id()), Timestamp(now.as_millisecond()))
 }

@@ -17,6 +17,9 @@
 
 mod approvals;
 mod audit;
+mod audit_queue;
+mod audit_search;
+mod census;
 mod history;
 mod hold;
 mod lease;
@@ -43,6 +46,8 @@ use weir_shared::ids::RunId;
 use self::owner::Owner;
 pub use self::{
     audit::{About, AuditEvent},
+    audit_queue::Outlet,
+    audit_search::AuditFilter,
     history::RunFilter,
     locks::Conflict,
     runs::{Begun, StepProgress, StoredRun},

@@ -50,18 +50,42 @@ CREATE TABLE journal (
     PRIMARY KEY (run_id, entry)
 );
 
--- The values before and after are in the plan and the run that an entry names.
+-- Only ever added to. The values before and after are in the plan that an entry names, and its run.
 CREATE TABLE audit (
+    -- Sorts by time.
     id TEXT PRIMARY KEY,
     happened_at BIGINT NOT NULL,
     actor TEXT NOT NULL,
     event TEXT NOT NULL,
+    cluster_name TEXT,
     cluster_id TEXT,
     plan_id TEXT REFERENCES plans (id),
-    detail TEXT NOT NULL
+    title TEXT NOT NULL,
+    detail TEXT NOT NULL,
+    -- Actor, title and detail in lower case, which the databases would work out differently.
+    words TEXT NOT NULL
 );
 CREATE INDEX audit_by_time ON audit (happened_at);
 CREATE INDEX audit_by_plan ON audit (plan_id);
+
+-- The topics and groups of each plan in the trail, in lower case, one a line.
+CREATE TABLE audit_names (
+    plan_id TEXT PRIMARY KEY REFERENCES plans (id),
+    names TEXT NOT NULL
+);
+
+-- Where entries are passed on to. An entry is queued for the outlets that exist when it is written.
+CREATE TABLE audit_outlets (
+    name TEXT PRIMARY KEY
+);
+INSERT INTO audit_outlets (name) VALUES ('log');
+
+-- A queue, not a cursor: in PostgreSQL an entry can commit after a later one.
+CREATE TABLE audit_queue (
+    outlet TEXT NOT NULL,
+    entry_id TEXT NOT NULL,
+    PRIMARY KEY (outlet, entry_id)
+);
 
 -- What Weir remembers of a cluster because Kafka does not: where moves began, and the throttles
 -- that it owes putting back.
