@@ -5,12 +5,18 @@ use leptos::prelude::{document, window};
 use web_sys::Url;
 use weir_shared::ids::{ClusterName, GroupId, PlanId, RunId, TopicName};
 
+/// The parameter in which the server says why a sign-in at the provider failed.
+pub const SIGN_IN_ERROR: &str = "sign-in-error";
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Address {
     Home,
     Cluster(ClusterName, Place),
     Plan(PlanId),
     Run(RunId),
+    Approvals,
+    Audit,
+    Tokens,
     Unknown,
 }
 
@@ -42,6 +48,9 @@ impl Address {
             Self::Home | Self::Unknown => return path(&[]),
             Self::Plan(id) => return path(&["plans", id]),
             Self::Run(id) => return path(&["runs", id]),
+            Self::Approvals => return path(&["approvals"]),
+            Self::Audit => return path(&["audit"]),
+            Self::Tokens => return path(&["tokens"]),
             Self::Cluster(cluster, place) => (cluster, place),
         };
         let under = |rest: &[&str]| path(&[&["clusters", &**cluster], rest].concat());
@@ -70,6 +79,9 @@ impl Address {
             [] => return Self::Home,
             ["plans", id] => return Self::Plan(id.into()),
             ["runs", id] => return Self::Run(id.into()),
+            ["approvals"] => return Self::Approvals,
+            ["audit"] => return Self::Audit,
+            ["tokens"] => return Self::Tokens,
             ["clusters", cluster, ref rest @ ..] => (cluster, rest),
             _ => return Self::Unknown,
         };
@@ -114,6 +126,20 @@ pub fn with_query(mut href: String, pairs: &[(&str, &str)]) -> String {
 
 pub fn current_url() -> Option<Url> {
     Url::new(&window().location().href().ok()?).ok()
+}
+
+/// The whole of `href`, for use outside this page.
+pub fn absolute(href: &str) -> String {
+    window().location().origin().unwrap_or_default() + href
+}
+
+/// Signs in at the identity provider, and comes back to the page that is open.
+pub fn provider_sign_in() -> String {
+    let next = current_url().and_then(|url| {
+        url.search_params().delete(SIGN_IN_ERROR);
+        Some(format!("/{}{}", url.pathname().strip_prefix(&base())?, url.search()))
+    });
+    with_query(api(&["sign-in", "oidc"]), &[("next", &next.unwrap_or_default())])
 }
 
 /// The path that the server put in `<base>`. It ends with a slash.

@@ -26,6 +26,11 @@ impl Call {
         Self { url, body: Some(serde_json::to_string(body).unwrap_or_default()) }
     }
 
+    /// A POST whose address says it all.
+    pub fn act(parts: &[&str]) -> Self {
+        Self { url: address::api(parts), body: Some("{}".into()) }
+    }
+
     /// Reads something of the cluster that the page is about.
     pub fn cluster(parts: &[&str], query: &[(&str, &str)]) -> Self {
         Self::get(address::with_query(address::cluster_api(&cluster(), parts), query))

@@ -6,8 +6,10 @@ use leptos::{ev, prelude::*, task::spawn_local};
 use wasm_bindgen::{JsCast, closure::Closure};
 use web_sys::{EventSource, MessageEvent};
 use weir_shared::{
-    api::{ClusterStatus, Event, Problem, Session},
-    ids::{ClusterName, Timestamp},
+    access::Access,
+    api::{ClusterStatus, Event, Problem, ProblemCode, Session},
+    ids::{Actor, ClusterName, Timestamp},
+    people::Via,
     text,
 };
 
@@ -16,6 +18,10 @@ use crate::{address, api::Call};
 #[derive(Clone, Copy)]
 pub struct Console {
     pub session: RwSignal<Option<Session>>,
+    /// Who is signed in. Unlike `session`, it does not change with each read of Kafka.
+    pub person: Memo<Option<Person>>,
+    /// There was a session, and the server no longer knows it.
+    pub session_ended: RwSignal<bool>,
     /// Why the server cannot be used just now.
     pub problem: RwSignal<Option<Problem>>,
     /// The cluster that the page is about.
@@ -26,10 +32,25 @@ pub struct Console {
     pub cluster_read: Trigger,
     /// Fires when a run has changed.
     pub run_changed: Trigger,
+    /// Fires when an approval has been asked for or decided.
+    pub approval_changed: Trigger,
     /// How far the server's clock is ahead of the browser's, in milliseconds.
     skew: StoredValue<i64>,
     stream: StoredValue<Option<EventSource>, LocalStorage>,
     connecting: StoredValue<bool>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Person {
+    pub name: Actor,
+    pub via: Via,
+    pub access: Access,
+}
+
+impl Person {
+    fn of(session: &Session) -> Self {
+        Self { name: session.actor.clone(), via: session.via, access: session.access.clone() }
+    }
 }
 
 pub fn console() -> Console {
@@ -43,13 +64,17 @@ pub fn cluster() -> ClusterName {
 
 impl Console {
     pub fn start() -> Self {
+        let session = RwSignal::new(None);
         let console = Self {
-            session: RwSignal::new(None),
+            session,
+            person: Memo::new(move |_| session.read().as_ref().map(Person::of)),
+            session_ended: RwSignal::new(false),
             problem: RwSignal::new(None),
             cluster: RwSignal::new("".into()),
             now: RwSignal::new(Timestamp(browser_time())),
             cluster_read: Trigger::new(),
             run_changed: Trigger::new(),
+            approval_changed: Trigger::new(),
             skew: StoredValue::new(0),
             stream: StoredValue::new_local(None),
             connecting: StoredValue::new(false),
@@ -57,18 +82,31 @@ impl Console {
         provide_context(console);
         spawn_local(console.connect());
         set_interval(move || console.tick(), Duration::from_secs(1));
-        set_interval(move || console.tend_stream(), Duration::from_secs(3));
-        window_event_listener(ev::visibilitychange, move |_| console.tend_stream());
+        set_interval(move || console.tend(), Duration::from_secs(3));
+        window_event_listener(ev::visibilitychange, move |_| console.tend());
         console
     }
 
     pub fn status(self) -> Option<ClusterStatus> {
-        let name = self.cluster.get();
-        self.session.read().as_ref()?.clusters.iter().find(|one| one.name == name).cloned()
+        self.status_of(&self.cluster.get())
     }
 
-    pub fn read_only(self) -> bool {
-        self.status().is_some_and(|status| status.read_only)
+    pub fn status_of(self, name: &ClusterName) -> Option<ClusterStatus> {
+        self.session.read().as_ref()?.clusters.iter().find(|one| one.name == *name).cloned()
+    }
+
+    /// Those that the person may see.
+    pub fn clusters(self) -> Vec<ClusterStatus> {
+        self.session.read().as_ref().map(|it| it.clusters.clone()).unwrap_or_default()
+    }
+
+    /// Whether people sign in, each as themselves.
+    pub fn is_shared(self) -> bool {
+        self.person.read().as_ref().is_some_and(|person| person.via != Via::Local)
+    }
+
+    pub fn is_me(self, actor: &Actor) -> bool {
+        self.person.read().as_ref().is_some_and(|person| person.name.is(actor))
     }
 
     /// Such as `3 s ago`.
@@ -77,40 +115,67 @@ impl Console {
         format!("{} ago", text::duration(seconds))
     }
 
+    /// Such as `14 min`.
+    pub fn time_until(self, then: Timestamp) -> String {
+        text::duration(then.0.saturating_sub(self.now.get().0).max(0).unsigned_abs() / 1000)
+    }
+
     fn tick(self) {
         self.now.set(Timestamp(browser_time().saturating_add(self.skew.get_value())));
     }
 
-    /// HTTP/1.1 allows six connections to a server, so a hidden tab gives its stream up.
-    fn tend_stream(self) {
+    /// Asking for the session again shows new roles, and its end. HTTP/1.1 allows six connections
+    /// to a server, so a hidden tab gives its stream up.
+    fn tend(self) {
         if document().hidden() {
             self.close_stream();
-        } else if self.stream.read_value().is_none() && !self.connecting.get_value() {
+        } else if !self.connecting.get_value() {
             spawn_local(self.connect());
         }
     }
 
-    async fn connect(self) {
+    pub async fn connect(self) {
         self.connecting.set_value(true);
         let answer = Call::get(address::api(&["session"])).send::<Session>().await;
         self.connecting.set_value(false);
-        let session = match answer {
-            Ok(session) => session,
-            Err(problem) => return self.problem.set(Some(problem)),
-        };
-        self.skew.set_value(session.now.0.saturating_sub(browser_time()));
-        self.tick();
+        match answer {
+            Ok(session) => self.enter(session),
+            Err(problem) => {
+                let had_session = self.session.read_untracked().is_some();
+                if problem.code == ProblemCode::Unauthenticated && had_session {
+                    self.close_stream();
+                    self.session_ended.set(true);
+                    self.session.set(None);
+                }
+                self.problem.set(Some(problem));
+            }
+        }
+    }
+
+    fn enter(self, session: Session) {
+        // A stream tells only what the roles that opened it may see.
+        if self.person.get_untracked() != Some(Person::of(&session)) {
+            self.close_stream();
+        }
+        let current = self.cluster.get_untracked();
         if let Some(first) = session.clusters.first()
-            && self.cluster.read_untracked().is_empty()
+            && session.clusters.iter().all(|one| one.name != current)
         {
             self.cluster.set(first.name.clone());
         }
+        let now = session.now;
         self.session.set(Some(session));
         self.problem.set(None);
+        if self.stream.read_value().is_some() {
+            return;
+        }
+        self.skew.set_value(now.0.saturating_sub(browser_time()));
+        self.tick();
         self.open_stream();
         // Anything may have happened while nobody was listening.
         self.cluster_read.notify();
         self.run_changed.notify();
+        self.approval_changed.notify();
     }
 
     fn open_stream(self) {
@@ -137,6 +202,7 @@ impl Console {
     fn receive(self, event: Event) {
         match event {
             Event::Run(_) => self.run_changed.notify(),
+            Event::Approval(_) => self.approval_changed.notify(),
             Event::Cluster(status) => {
                 if status.name == self.cluster.get_untracked() {
                     self.cluster_read.notify();

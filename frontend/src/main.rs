@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `address`, `router` | Every address, and moving between them |
 //! | `api`, `remote`, `console` | Calls, data that stays fresh, and the session with its event stream |
+//! | `rights` | Why a person may not do something, by the rules in `shared` |
 //! | `ui` | Widgets that know no Kafka |
 //! | `widgets` | Kafka's things as several pages draw them |
 //! | `shell` | What surrounds every page |
@@ -18,6 +19,7 @@ mod console;
 mod ops;
 mod pages;
 mod remote;
+mod rights;
 mod router;
 mod shell;
 mod ui;

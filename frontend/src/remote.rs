@@ -87,7 +87,8 @@ fn states(
     problem: RwSignal<Option<Problem>>,
     content: Box<dyn Fn() -> Option<AnyView> + Send>,
 ) -> AnyView {
-    let gone = move || problem.read().as_ref().is_some_and(|it| it.code == ProblemCode::NotFound);
+    let is_gone = |it: &Problem| matches!(it.code, ProblemCode::NotFound | ProblemCode::Forbidden);
+    let gone = move || problem.read().as_ref().is_some_and(is_gone);
     let shown = Memo::new(move |_| loaded.get() && !gone());
     let state = Live::new(move || match (problem.get(), shown.get()) {
         (None, true) => ui::nothing(),

@@ -11,7 +11,7 @@ use crate::{
     address,
     api::Call,
     remote::Remote,
-    ui::{self, Cell, Draw, Live},
+    ui::{self, Cell, Copyable, Draw, Live},
 };
 
 pub fn view(plan: &PlanId, accepted: Signal<Vec<Risk>>) -> AnyView {
@@ -33,7 +33,7 @@ pub fn view(plan: &PlanId, accepted: Signal<Vec<Risk>>) -> AnyView {
 fn content(it: &Equivalent) -> Cell {
     let part = |heading, label, lines: &[String]| match lines {
         [] => ui::fact(heading, ui::muted("There is no command for this plan.")),
-        _ => ui::fact(heading, Commands { label, lines: lines.into() }.cell()),
+        _ => ui::fact(heading, Copyable { label, lines: lines.into() }.cell()),
     };
     let parts = vec![
         part("With Weir", "Copy Weir's command", &it.weir),
@@ -41,25 +41,6 @@ fn content(it: &Equivalent) -> Cell {
         ui::inline(it.files.iter().map(|file| Download(file.clone()).cell()).collect()),
     ];
     ui::group("commands", parts)
-}
-
-#[derive(PartialEq)]
-struct Commands {
-    label: &'static str,
-    lines: Vec<String>,
-}
-
-impl Draw for Commands {
-    fn draw(&self) -> AnyView {
-        let lines = self.lines.iter().map(|line| ui::name(line).view());
-        view! {
-            <div class="command">
-                <div class="lines" tabindex="0">{lines.collect_view()}</div>
-                {ui::copy_button(self.label, self.lines.join("\n"))}
-            </div>
-        }
-        .into_any()
-    }
 }
 
 #[derive(PartialEq)]

@@ -1,6 +1,8 @@
 //! The road that every change takes after its form: review, apply, result. Nothing here knows
 //! one operation from another; it draws subjects, values and notes.
 
+mod approval;
+mod bars;
 mod equivalent;
 mod items;
 mod layout;

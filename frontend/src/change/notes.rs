@@ -33,8 +33,13 @@ pub fn of_level(digests: &[Digest], level: Level, footer: AnyView) -> AnyView {
     view! { <div class=tone.class("notes")>{notice.view()}{more}{footer}</div> }.into_any()
 }
 
-/// A risk's notes, with the box that accepts it.
-pub fn risk(digests: &[Digest], risk: Risk, accepted: RwSignal<Vec<Risk>>) -> AnyView {
+/// A risk's notes, with the box that accepts it. Once approval is asked for, the choice is `fixed`.
+pub fn risk(
+    digests: &[Digest],
+    risk: Risk,
+    accepted: RwSignal<Vec<Risk>>,
+    fixed: Memo<bool>,
+) -> AnyView {
     let set = move |ticked: bool| {
         accepted.update(|all| {
             all.retain(|one| *one != risk);
@@ -44,7 +49,18 @@ pub fn risk(digests: &[Digest], risk: Risk, accepted: RwSignal<Vec<Risk>>) -> An
     let label =
         ui::inline(vec![ui::text(risk.consent()), ui::styled("name muted", risk.to_string())]);
     let ticked = Signal::derive(move || accepted.read().contains(&risk));
-    of_level(digests, Level::Risk(risk), ui::checkbox(label.view(), ticked, Box::new(set)))
+    let choice = move || {
+        let words = match ticked.get() {
+            true => "Accepted by the author",
+            false => "Not accepted by the author, so these items are left out",
+        };
+        ui::inline(vec![ui::styled("strong", words), ui::styled("name muted", risk.to_string())])
+    };
+    let footer = vec![
+        ui::when(move || !fixed.get(), move || ui::checkbox(label.view(), ticked, Box::new(set))),
+        ui::when(move || fixed.get(), move || Live::new(choice).view()),
+    ];
+    of_level(digests, Level::Risk(risk), footer.into_any())
 }
 
 fn label(level: Level) -> (Tone, &'static str) {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use weir_shared::{
+    access::Right,
     api::PlanStatus,
     ids::{PlanId, RunId},
     note::{Digest, Level},
@@ -13,12 +14,13 @@ use weir_shared::{
     text,
 };
 
-use super::{Sender, Stage, items, notes};
+use super::{Sender, Stage, approval, items, notes};
 use crate::{
     address::{self, Address, Place},
     api::Call,
     console::console,
     remote::Remote,
+    rights,
     ui::{self, Cell, Draw, Live, Progress, Tone},
     widgets,
 };
@@ -73,6 +75,7 @@ fn content(run: Signal<Arc<Run>>) -> AnyView {
             {ui::facts("facts", move || facts(&run.get()))}
         </div>
         {sender.failure()}
+        {first.plan.needs_approval.then(|| approval::of_run(&first.plan.id))}
         {ui::when(move || run.get().leftover.is_some(), move || leftover(run, sender))}
         {Live::new(noticed).view()}
         {items::view(source, Signal::stored(first.accepted_risks.clone()))}
@@ -84,14 +87,22 @@ fn content(run: Signal<Arc<Run>>) -> AnyView {
 /// What can be done about the run as it stands.
 fn actions(run: Signal<Arc<Run>>, sender: Sender) -> Vec<AnyView> {
     let abort = move || {
-        let run = run.get();
-        let disabled = Signal::derive(move || sender.busy.get() || console().read_only());
+        let (run, id) = (run.get(), run.get().id.clone());
         let label = if is_rule(&run) { "Withdraw" } else { "Abort" };
-        ui::button("button", label, disabled, move || sender.abort(&run.id))
+        let refusal =
+            move || rights::refusal_of(run.plan.claim.right, &run.plan).or_else(rights::read_only);
+        let button = move || {
+            let id = id.clone();
+            ui::button("button", label, sender.busy, move || sender.abort(&id))
+        };
+        ui::unless_refused("button", label, Box::new(refusal), Box::new(button))
     };
     let undo = move || {
-        let request = Undo { run: run.get().id.clone() }.into();
-        ui::button("button", "Undo", sender.busy, move || sender.plan(&request))
+        let done = run.get();
+        let refusal = move || rights::refusal_of(Right::to_undo(&done.plan.items), &done.plan);
+        let plan = move || sender.plan(&Undo { run: run.get_untracked().id.clone() }.into());
+        let button = move || ui::button("button", "Undo", sender.busy, plan);
+        ui::unless_refused("button", "Undo", Box::new(refusal), Box::new(button))
     };
     let moves = move || {
         ui::link("button", "Follow the moves", Place::Moves.href(&run.get().plan.cluster)).view()
@@ -213,6 +224,10 @@ fn leftover(run: Signal<Arc<Run>>, sender: Sender) -> AnyView {
     let Some(leftover) = run.get_untracked().leftover.clone() else { return ().into_any() };
     let notice = ui::notice(Tone::Warning, "Left over", ui::text(leftover.message));
     let plan = move || sender.plan(&leftover.request);
-    let button = ui::button("button primary", leftover.act, sender.busy, plan);
-    view! { <div class="notes warning">{notice.view()}{button}</div> }.into_any()
+    let right = run.get_untracked().plan.claim.right;
+    let refusal = Memo::new(move |_| rights::refusal(right, false));
+    let disabled = Signal::derive(move || sender.busy.get() || refusal.read().is_some());
+    let button = ui::button("button primary", leftover.act, disabled, plan);
+    let reason = Live::new(move || refusal.get().map_or_else(ui::nothing, rights::reason));
+    ui::block("notes warning", vec![notice.view(), ui::toolbar(vec![button, reason.view()])])
 }

@@ -1,177 +1,171 @@
-//! The review: exactly what a plan will do, and the button that does it.
+//! The review: exactly what a plan will do, and how it stands. Its author and its approver see
+//! the same page.
 
 use std::sync::Arc;
 
 use leptos::prelude::*;
 use weir_shared::{
     api::PlanStatus,
-    ids::PlanId,
+    approval::{Answer, Approval},
+    ids::{PlanId, Timestamp},
     note::{Level, Risk},
     plan::Plan,
-    text,
 };
 
-use super::{Sender, Stage, equivalent, items, loads, notes};
+use super::{Sender, Stage, approval, bars, equivalent, items, loads, notes};
 use crate::{
-    address::{self, Address, Place},
+    address,
     api::Call,
     console::console,
     ops,
     remote::Remote,
-    router,
-    ui::{self, Live, Tone},
+    rights,
+    ui::{self, Tone},
     widgets,
 };
 
 #[derive(Clone, Copy)]
-struct Review {
-    status: StoredValue<Arc<PlanStatus>>,
-    accepted: RwSignal<Vec<Risk>>,
-    expired: Memo<bool>,
-    sender: Sender,
+pub(super) struct Review {
+    pub remote: Remote<PlanStatus>,
+    pub status: Signal<Arc<PlanStatus>>,
+    pub standing: Memo<Standing>,
+    pub accepted: RwSignal<Vec<Risk>>,
+    /// Why this person's roles do not let them act on it.
+    pub refusal: Memo<Option<String>>,
+    pub sender: Sender,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Standing {
+    /// It needs no approval.
+    Free,
+    /// It needs approval, and nobody has asked.
+    Unasked,
+    Waiting,
+    Decided(Answer),
+    Expired,
+    Applied,
 }
 
 pub fn page(id: PlanId) -> AnyView {
-    let status = Remote::<PlanStatus>::new(move || Some(Call::get(address::api(&["plans", &id]))));
-    status.show(|status| content(status.get_untracked()))
+    let (console, others_act) = (console(), RwSignal::new(false));
+    let follows = Memo::new(move |_| others_act.get());
+    let remote = Remote::<PlanStatus>::new(move || {
+        // A plan can be large, so it is fetched again only while others may act on it.
+        if follows.get() {
+            console.approval_changed.track();
+            console.run_changed.track();
+        }
+        Some(Call::get(address::api(&["plans", &id])))
+    });
+    Effect::new(move || {
+        others_act
+            .set(remote.value.get().is_some_and(|it| it.plan.needs_approval && it.run.is_none()));
+    });
+    remote.show(move |status| content(Review::new(remote, status)))
 }
 
-fn content(status: Arc<PlanStatus>) -> AnyView {
-    let (console, plan) = (console(), &status.plan);
+fn content(review: Review) -> AnyView {
+    let status = review.status.get_untracked();
+    let (plan, accepted) = (&status.plan, review.accepted);
     let frame = super::frame(plan, Stage::Review);
-    let expires_at = plan.expires_at;
-    let review = Review {
-        status: StoredValue::new(status.clone()),
-        accepted: RwSignal::new(vec![]),
-        expired: Memo::new(move |_| console.now.get() >= expires_at),
-        sender: Sender::new(),
-    };
-    let wording = Memo::new(move |_| review.with(|plan| plan.wording(&review.accepted.read())));
-    let digests = Memo::new(move |_| review.with(|plan| plan.digest(&review.accepted.read())));
+    let wording = Memo::new(move |_| review.with(|plan| plan.wording(&accepted.read())));
+    let digests = Memo::new(move |_| review.with(|plan| plan.digest(&accepted.read())));
     let first = digests.get_untracked();
     let refusals = notes::of_level(&first, Level::Refusal, ().into_any());
+    let asked = Memo::new(move |_| review.status.get().approval.is_some());
     let risks =
-        Vec::from_iter(plan.risks().into_iter().map(|it| notes::risk(&first, it, review.accepted)));
+        Vec::from_iter(plan.risks().into_iter().map(|it| notes::risk(&first, it, accepted, asked)));
     // Accepting a risk lets more items run, and so brings their warnings in.
     let warnings = move || notes::of_level(&digests.read(), Level::Warning, ().into_any());
-    let ending = match &status.run {
-        None => apply_bar(review, Signal::derive(move || wording.get().act)),
-        Some(run) => {
-            let result =
-                ui::link("button primary", "See the result", Address::Run(run.clone()).href());
-            ui::group("action-bar", vec![ui::text("This plan has been applied."), result]).view()
-        }
+    let has_options = move || {
+        !asked.get()
+            && review.standing.get() != Standing::Applied
+            && review.refusal.read().is_none()
     };
+    let options = move || review.with(|plan| ops::review_options(plan, review.sender));
     let source = items::Source::Plan(status.clone());
     let body = view! {
         <div class="lead">
             <p class="summary" aria-live="polite">{move || wording.get().summary}</p>
             {ui::facts("facts", move || review.facts())}
         </div>
+        {approval::of_review(review)}
         {refusals}
-        {status.run.is_none().then(|| ops::review_options(plan, review.sender))}
+        {ui::when(has_options, options)}
         {risks}
         {warnings}
-        {loads::view(status.clone(), review.accepted.into())}
-        {items::view(Signal::stored(source), review.accepted.into())}
-        {equivalent::view(&plan.id, review.accepted.into())}
-        {ending}
+        {loads::view(status.clone(), accepted.into())}
+        {items::view(Signal::stored(source), accepted.into())}
+        {equivalent::view(&plan.id, accepted.into())}
+        {bars::view(review, Signal::derive(move || wording.get().act))}
     };
     frame.around(body.into_any())
 }
 
 impl Review {
-    fn with<T>(self, read: impl FnOnce(&Plan) -> T) -> T {
-        read(&self.status.read_value().plan)
+    fn new(remote: Remote<PlanStatus>, status: Signal<Arc<PlanStatus>>) -> Self {
+        let (console, first) = (console(), status.get_untracked());
+        let accepted = RwSignal::new(vec![]);
+        let fixed =
+            Memo::new(move |_| Some(status.get().approval.as_ref()?.accepted_risks.clone()));
+        let fix =
+            move |risks: &Option<Vec<Risk>>| risks.iter().for_each(|it| accepted.set(it.clone()));
+        fix(&fixed.get_untracked());
+        Effect::new(move || fix(&fixed.get()));
+        Self {
+            remote,
+            status,
+            standing: Memo::new(move |_| Standing::of(&status.get(), console.now.get())),
+            accepted,
+            refusal: Memo::new(move |_| rights::refusal_of(first.plan.claim.right, &first.plan)),
+            sender: Sender::new(),
+        }
+    }
+
+    /// Reads the plan, of which only the expiry ever changes.
+    pub fn with<T>(self, read: impl FnOnce(&Plan) -> T) -> T {
+        read(&self.status.get_untracked().plan)
+    }
+
+    pub fn is_mine(self) -> bool {
+        self.with(|plan| console().is_me(&plan.author))
     }
 
     fn facts(self) -> Vec<ui::Cell> {
-        let (status, now) = (self.status.get_value(), console().now.get());
-        let left = status.plan.expires_at.0.saturating_sub(now.0).max(0).unsigned_abs() / 1000;
-        let validity = match self.expired.get() {
-            _ if status.run.is_some() => ui::badge(Tone::Neutral, "applied"),
-            true => ui::badge(Tone::Warning, "expired"),
-            false => ui::text(format!("{} more", text::duration(left))),
+        let plan = &self.status.get().plan;
+        let validity = match self.standing.get() {
+            Standing::Applied => ui::badge(Tone::Neutral, "applied"),
+            Standing::Expired => ui::badge(Tone::Warning, "expired"),
+            Standing::Decided(Answer::Rejected | Answer::Withdrawn) => ui::muted("no longer"),
+            Standing::Free
+            | Standing::Unasked
+            | Standing::Waiting
+            | Standing::Decided(Answer::Approved) => {
+                ui::text(format!("{} more", console().time_until(plan.expires_at)))
+            }
         };
         let mut facts = vec![
             ui::fact("Cluster", widgets::whereabouts()),
-            ui::fact("Planned by", ui::text(&*status.plan.author)),
-            ui::fact("Read from Kafka", ui::time(status.plan.created_at.0)),
+            ui::fact("Planned by", ui::text(&*plan.author)),
+            ui::fact("Read from Kafka", ui::time(plan.created_at.0)),
             ui::fact("Valid", validity),
         ];
-        facts.extend(
-            ops::moment(&status.plan).map(|time| ui::fact("Time asked for", ui::time(time.0))),
-        );
+        facts.extend(ops::moment(plan).map(|time| ui::fact("Time asked for", ui::time(time.0))));
         facts
-    }
-
-    fn has_changes(self) -> bool {
-        self.with(|plan| plan.changes(&self.accepted.read()).next().is_some())
-    }
-
-    /// Why the plan cannot be applied, whatever is typed.
-    fn obstacle(self) -> Option<&'static str> {
-        if console().read_only() {
-            Some("This console is read-only, so it applies nothing.")
-        } else if self.expired.get() {
-            Some("This plan has expired. Review again, from a new read of Kafka.")
-        } else {
-            None
-        }
     }
 }
 
-fn apply_bar(review: Review, act: Signal<String>) -> AnyView {
-    let Review { sender, accepted, .. } = review;
-    let (name, typed) =
-        (review.with(|plan| plan.confirm_with.clone()), RwSignal::new(String::new()));
-    let possible = Memo::new(move |_| review.obstacle().is_none() && review.has_changes());
-    let wanted = name.clone();
-    let ready = Memo::new(move |_| {
-        let confirmed = wanted.as_ref().is_none_or(|name| typed.read().trim() == name);
-        possible.get() && confirmed && !sender.busy.get()
-    });
-    let apply = move |event: web_sys::SubmitEvent| {
-        event.prevent_default();
-        if ready.get() {
-            review.with(|plan| sender.apply(&plan.id, accepted.get()));
+impl Standing {
+    fn of(PlanStatus { plan, run, approval }: &PlanStatus, now: Timestamp) -> Self {
+        match approval.as_ref().map(Approval::answer) {
+            _ if run.is_some() => Self::Applied,
+            Some(Some(answer @ (Answer::Rejected | Answer::Withdrawn))) => Self::Decided(answer),
+            _ if now >= plan.expires_at => Self::Expired,
+            Some(Some(answer)) => Self::Decided(answer),
+            Some(None) => Self::Waiting,
+            None if plan.needs_approval => Self::Unasked,
+            None => Self::Free,
         }
-    };
-    // The second half of a double click on the form's button can land on this one.
-    let single_only = |click: web_sys::MouseEvent| {
-        if click.detail() > 1 {
-            click.prevent_default();
-        }
-    };
-    let class = if name.is_some() { "button danger" } else { "button primary" };
-    let confirmation = name.map(|name| {
-        view! {
-            <label class="confirm" hidden=move || !possible.get()>
-                <span>"Type " <b class="name">{name}</b> " to confirm"</span>
-                <input
-                    class="name"
-                    autocomplete="off"
-                    autocapitalize="off"
-                    spellcheck="false"
-                    on:input=move |event| typed.set(event_target_value(&event))
-                />
-            </label>
-        }
-    });
-    let obstacle = Live::new(move || review.obstacle().map_or_else(ui::nothing, ui::muted));
-    let back = move || router::back(&review.with(|plan| Place::Overview.href(&plan.cluster)));
-    let again = move || review.with(|plan| sender.replan(&plan.request));
-    view! {
-        <form class="action-bar" aria-label="Apply" on:submit=apply>
-            {sender.failure()}
-            {obstacle.view()}
-            {confirmation}
-            <div class="actions">
-                {ui::button("button", "Back", false, back)}
-                {ui::button("button", "Review again", sender.busy, again)}
-                <button class=class disabled=move || !ready.get() on:click=single_only>{act}</button>
-            </div>
-        </form>
     }
-    .into_any()
 }

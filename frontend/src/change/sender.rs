@@ -1,4 +1,4 @@
-//! The calls that take a change one step further, one at a time.
+//! The calls that a person's press makes, one at a time.
 
 use leptos::{prelude::*, task::spawn_local};
 use serde::Deserialize;
@@ -11,7 +11,7 @@ use weir_shared::{
 
 use crate::{
     address::{self, Address},
-    api::Call,
+    api::{self, Call},
     console::{cluster, console},
     router,
     ui::{self, Live},
@@ -22,6 +22,8 @@ pub struct Sender {
     pub busy: RwSignal<bool>,
     pub problem: RwSignal<Option<Problem>>,
 }
+
+type Then = Box<dyn FnOnce(&str) -> Result<(), Problem>>;
 
 /// All that is needed of a plan or a run to go to its page.
 #[derive(Deserialize)]
@@ -45,17 +47,17 @@ impl Sender {
         self.send(plan_call(request), Box::new(show));
     }
 
-    pub fn apply(self, plan: &PlanId, accept_risks: Vec<Risk>) {
+    pub fn apply(self, plan: &PlanId, accept_risks: Vec<Risk>, break_glass: Option<String>) {
         let url = address::with_query(address::api(&["plans", plan, "apply"]), &[("wait", "1")]);
         let show = |id: String| {
             router::replace(&Address::Run(id.into()).href());
             window().scroll_to_with_x_and_y(0.0, 0.0);
         };
-        self.send(Call::post(url, &Apply { accept_risks, break_glass: None }), Box::new(show));
+        self.send(Call::post(url, &Apply { accept_risks, break_glass }), Box::new(show));
     }
 
     pub fn abort(self, run: &RunId) {
-        let call = Call::post(address::api(&["runs", run, "abort"]), &serde_json::Map::new());
+        let call = Call::act(&["runs", run, "abort"]);
         let changed = console().run_changed;
         self.send(call, Box::new(move |_| changed.notify()));
     }
@@ -66,21 +68,25 @@ impl Sender {
     }
 
     fn send(self, call: Call, then: Box<dyn FnOnce(String)>) {
+        self.call(call, Box::new(|text| api::parse(text).map(|made: Made| then(made.id))));
+    }
+
+    /// Makes any call, and hands its answer's text to `then`.
+    pub fn call(self, call: Call, then: Then) {
         if self.busy.get_untracked() {
             return;
         }
         self.busy.set(true);
         self.problem.set(None);
         spawn_local(async move {
-            let answer = call.send::<Made>().await;
+            let answer = call.text().await;
             // Someone who has left the page meanwhile is not pulled back.
             if self.busy.is_disposed() {
                 return;
             }
             self.busy.set(false);
-            match answer {
-                Ok(made) => then(made.id),
-                Err(problem) => self.problem.set(Some(problem)),
+            if let Err(problem) = answer.and_then(|text| then(&text)) {
+                self.problem.set(Some(problem));
             }
         });
     }

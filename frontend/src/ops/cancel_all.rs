@@ -1,9 +1,11 @@
 //! Cancel all is for incidents, so it has no form: one click reviews, and a second applies.
 
 use leptos::prelude::*;
-use weir_shared::ops::cancel_moves::CancelAll;
+use weir_shared::{access::Right, ops::cancel_moves::CancelAll};
 
-use crate::{change::Sender, ui};
+use crate::{change::Sender, rights, ui};
+
+const LABEL: &str = "Cancel all moves";
 
 pub fn button(class: &'static str) -> AnyView {
     let sender = Sender::new();
@@ -13,6 +15,11 @@ pub fn button(class: &'static str) -> AnyView {
             ui::button("button small", "Dismiss", false, move || sender.problem.set(None));
         view! { <div class="toast notes bad">{sender.failure()}{dismiss}</div> }.into_any()
     };
-    let button = ui::button(class, "Cancel all moves", sender.busy, review);
+    let button = ui::unless_refused(
+        class,
+        LABEL,
+        Box::new(|| rights::refusal(Right::CancelAll, true)),
+        Box::new(move || ui::button(class, LABEL, sender.busy, review)),
+    );
     (button, ui::when(move || sender.problem.read().is_some(), failure)).into_any()
 }

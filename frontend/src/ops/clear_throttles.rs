@@ -1,6 +1,6 @@
 //! The form for finding and clearing the throttles that no move needs.
 
-use weir_shared::ops::clear_throttles::ClearThrottles;
+use weir_shared::{access::Right, ops::clear_throttles::ClearThrottles};
 
 use super::form::{Choice, FormPage};
 use crate::ui::Icon;
@@ -9,6 +9,7 @@ pub const FORM: FormPage = FormPage {
     slug: "clear-throttles",
     title: "Clear throttles",
     icon: Icon::ERASER,
+    right: Right::Throttle,
     purpose: "A forgotten throttle slows a broker's recovery. The review lists those that no move needs.",
     shortcuts: &[("Find unused throttles", "", "")],
     fields: |form| form.choices("whose", "Which", OWNERS),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use leptos::prelude::*;
 use weir_shared::{
+    access::Right,
     input::{self, Invalid},
     ops::{Request, create_topic::CreateTopic},
 };
@@ -15,6 +16,7 @@ pub const FORM: FormPage = FormPage {
     slug: "create-topic",
     title: "Create topic",
     icon: Icon::PLUS,
+    right: Right::CreateTopics,
     purpose: "The review asks Kafka whether it would accept the topic.",
     shortcuts: &[],
     fields,

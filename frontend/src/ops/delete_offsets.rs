@@ -1,7 +1,7 @@
 //! The form for deleting a group's offsets on some topics.
 
 use leptos::prelude::*;
-use weir_shared::ops::delete_offsets::DeleteOffsets;
+use weir_shared::{access::Right, ops::delete_offsets::DeleteOffsets};
 
 use super::form::{Form, FormPage};
 use crate::ui::Icon;
@@ -10,6 +10,7 @@ pub const FORM: FormPage = FormPage {
     slug: "delete-offsets",
     title: "Delete offsets",
     icon: Icon::BIN,
+    right: Right::DeleteOffsets,
     purpose: "Makes a group forget topics that it no longer reads. Undo can bring the offsets back.",
     shortcuts: &[],
     fields,

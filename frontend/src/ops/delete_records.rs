@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use weir_shared::{
+    access::Right,
     files,
     input::{self, Invalid, Selection},
     ops::{
@@ -24,6 +25,7 @@ pub const FORM: FormPage = FormPage {
     slug: "delete-records",
     title: "Delete records",
     icon: Icon::BIN,
+    right: Right::DeleteRecords,
     purpose: "Removes a topic's oldest records, or all of them. They cannot be brought back.",
     shortcuts: &[
         ("Purge by retention", "method", "retention"),

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use weir_shared::{
+    access::Right,
     input::Invalid,
     ops::{Request, delete_topics::DeleteTopics},
 };
@@ -13,6 +14,7 @@ pub const FORM: FormPage = FormPage {
     slug: "delete-topics",
     title: "Delete topics",
     icon: Icon::CROSS,
+    right: Right::DeleteTopics,
     purpose: "Removes topics with their records, their settings and every group's commits on them.",
     shortcuts: &[],
     fields: |form| vec![form.topic_picker(Signal::stored(vec![])), writes_field(form)].into_any(),

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use weir_shared::{
+    access::Right,
     input::Invalid,
     ops::{Request, elect_leaders::ElectLeaders},
 };
@@ -13,6 +14,7 @@ pub const FORM: FormPage = FormPage {
     slug: "elect-leaders",
     title: "Elect leaders",
     icon: Icon::FLAG,
+    right: Right::ElectLeaders,
     purpose: "Hands each partition to its preferred leader, the first of its replicas. No data moves.",
     shortcuts: &[("Elect preferred leaders", "", "")],
     fields,

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use weir_shared::{
+    access::Right,
     input::Invalid,
     ops::{
         Request,
@@ -19,6 +20,7 @@ pub const FORM: FormPage = FormPage {
     slug: "generate-moves",
     title: "Move partitions",
     icon: Icon::SWAP,
+    right: Right::MovePartitions,
     purpose: "Works out the fewest moves for a purpose. Throttles are put back when the moves end.",
     shortcuts: &[
         ("Spread topics over brokers", "purpose", "spread"),

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use weir_shared::{
+    access::Right,
     files,
     input::Invalid,
     ops::{
@@ -21,6 +22,7 @@ pub const FORM: FormPage = FormPage {
     slug: "start-moves",
     title: "Move from a file",
     icon: Icon::FILE,
+    right: Right::MovePartitions,
     purpose: "Gives partitions the replicas that a file lists. Throttles are put back when the moves end.",
     shortcuts: &[("Start a reassignment", "", "")],
     fields,

@@ -36,6 +36,7 @@ struct Answer {
     rows: Vec<Row>,
     total: usize,
     gap: Option<Gap>,
+    hidden: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -56,7 +57,7 @@ impl List {
             let answer = move || {
                 let page = page.get();
                 let rows = page.items.iter().map(row).collect();
-                Answer { rows, total: page.total, gap: page.gap.clone() }
+                Answer { rows, total: page.total, gap: page.gap.clone(), hidden: page.hidden }
             };
             self.table(query, Signal::derive(answer))
         });
@@ -106,6 +107,9 @@ impl List {
         let empty = move || match &*answer.read() {
             Answer { total: 1.., .. } => ui::empty("This page is past the end", "Go back a page."),
             Answer { gap: Some(_), .. } => ui::empty(format!("No {} could be read", things()), ""),
+            Answer { hidden: true, .. } if search.read().is_empty() => {
+                ui::empty(format!("No {} is in your scope", self.noun), "")
+            }
             _ if search.read().is_empty() => ui::empty(self.empty.0, self.empty.1),
             _ => ui::empty(
                 format!("No {} matches “{}”", self.noun, search.get()),
@@ -122,6 +126,7 @@ impl List {
         let table = Table::new(self.label, self.columns).sorted_by(sort).or_else(empty);
         let table = if self.cards { table.cards() } else { table };
         let gap = Live::new(move || widgets::incomplete(&things(), answer.read().gap.as_ref()));
-        (gap.view(), table.view(Box::new(rows), pager)).into_any()
+        let scope = Live::new(move || widgets::scoped(&things(), answer.read().hidden));
+        vec![gap.view(), scope.view(), table.view(Box::new(rows), pager)].into_any()
     }
 }

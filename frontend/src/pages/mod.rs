@@ -1,11 +1,14 @@
 //! What can be looked at. Nothing here changes Kafka.
 
 pub mod activity;
+pub mod approvals;
+pub mod audit;
 pub mod group;
 pub mod groups;
 mod list;
 pub mod lookup;
 pub mod moves;
 pub mod overview;
+pub mod tokens;
 pub mod topic;
 pub mod topics;

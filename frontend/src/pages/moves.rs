@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use weir_shared::{
+    access::Right,
     ids::TopicPartition,
     kafka::Move,
     text,
@@ -17,6 +18,7 @@ use crate::{
         throttle_moves,
     },
     remote::Remote,
+    rights,
     ui::{self, Cell, Column, Draw, Frame, Progress, Row, Tab, Tone},
     widgets::{self, Chips},
 };
@@ -60,7 +62,12 @@ pub fn page() -> AnyView {
     let idle = Signal::derive(move || ticked.read().is_empty() || sender.busy.get());
     let cancel = move || sender.plan(&cancel_moves::of(ticked.get()));
     let mut tools = vec![
-        ui::button("button", label, idle, cancel),
+        ui::unless_refused(
+            "button",
+            "Cancel ticked",
+            Box::new(|| rights::refusal(Right::CancelMoves, false)),
+            Box::new(move || ui::button("button", label, idle, cancel)),
+        ),
         cancel_moves::FORM.link_as("Cancel from a file", "button", &[("which", "file")]).view(),
     ];
     let forms = [throttle_moves::FORM, clear_throttles::FORM, elect_leaders::FORM];

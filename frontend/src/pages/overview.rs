@@ -46,7 +46,11 @@ fn content(data: Signal<Arc<Overview>>) -> AnyView {
     let gaps = Live::new(move || {
         let data = data.get();
         let groups = widgets::incomplete("groups", data.groups_gap.as_ref());
-        ui::group("contents", vec![groups, widgets::incomplete("moves", data.moves_gap.as_ref())])
+        let moves = widgets::incomplete("moves", data.moves_gap.as_ref());
+        ui::group(
+            "contents",
+            vec![widgets::scoped("topics and groups", data.hidden), groups, moves],
+        )
     });
     let brokers = Table::new("Brokers", BROKER_COLUMNS).of(data, |it| &it.brokers, broker);
     let id = ui::inline(vec![ui::muted("Cluster id"), ui::name(&*data.get_untracked().cluster_id)]);

@@ -1,4 +1,4 @@
-//! Ctrl-K: jump to any topic, group, page or form.
+//! Ctrl-K: jump to any topic, group, cluster, page or form.
 
 use leptos::{ev, html::Dialog, prelude::*};
 use web_sys::KeyboardEvent;
@@ -7,13 +7,13 @@ use weir_shared::{
     views::{GroupRow, TopicRow},
 };
 
-use super::SECTIONS;
+use super::{clusters, sidebar};
 use crate::{
-    address::Place,
+    address::{Address, Place},
     api::Call,
     console::console,
     ops,
-    pages::lookup,
+    pages::{lookup, tokens},
     remote::Remote,
     router,
     ui::{self, Icon},
@@ -24,7 +24,7 @@ const OFFERED: usize = 6;
 
 #[derive(Clone, PartialEq)]
 struct Target {
-    kind: &'static str,
+    kind: String,
     label: String,
     href: String,
 }
@@ -40,12 +40,13 @@ pub fn view() -> AnyView {
         _ = dialog.get_untracked().map(|dialog| dialog.show_modal());
     };
     let close = move || _ = dialog.get_untracked().map(|dialog| dialog.close());
-    window_event_listener(ev::keydown, move |key| {
+    let shortcut = window_event_listener(ev::keydown, move |key| {
         if (key.ctrl_key() || key.meta_key()) && key.key().eq_ignore_ascii_case("k") {
             key.prevent_default();
             open();
         }
     });
+    on_cleanup(move || shortcut.remove());
     let jump = move |index: usize| {
         if let Some(target) = targets.get_untracked().get(index) {
             close();
@@ -126,15 +127,35 @@ fn targets(is_open: RwSignal<bool>, search: RwSignal<String>) -> Memo<Vec<Target
     };
     let topics = Remote::<Page<TopicRow>>::new(call("topics"));
     let groups = Remote::<Page<GroupRow>>::new(call("groups"));
+    // One cluster's names are never offered on another.
+    Effect::new(move || {
+        is_open.track();
+        topics.value.set(None);
+        groups.value.set(None);
+    });
     Memo::new(move |_| {
-        let target = |kind, label: &str, place: Place| Target {
-            kind,
+        let target = |kind: &str, label: &str, place: Place| Target {
+            kind: kind.into(),
             label: label.into(),
             href: place.href(&console().cluster.get()),
         };
         let mut all = Vec::new();
-        all.extend(SECTIONS.map(|(label, _, place)| target("page", label, place)));
+        all.extend(sidebar::SECTIONS.map(|(label, _, place)| target("page", label, place)));
         all.push(target("page", lookup::TITLE, Place::Lookup));
+        let page = |label: &str, at: Address| Target {
+            kind: "page".into(),
+            label: label.into(),
+            href: at.href(),
+        };
+        all.extend(sidebar::of_console().into_iter().map(|(label, _, at)| page(label, at)));
+        all.extend(console().is_shared().then(|| page(tokens::TITLE, Address::Tokens)));
+        let others =
+            console().clusters().into_iter().filter(|it| it.name != console().cluster.get());
+        all.extend(others.map(|it| Target {
+            kind: clusters::description(&it),
+            label: it.name.to_string(),
+            href: clusters::href(&it.name),
+        }));
         all.extend(ops::forms().map(|form| target("operation", form.title, form.place())));
         let search = search.read().trim().to_lowercase();
         if search.is_empty() {
@@ -142,7 +163,7 @@ fn targets(is_open: RwSignal<bool>, search: RwSignal<String>) -> Memo<Vec<Target
         }
         for form in ops::forms() {
             all.extend(form.shortcuts.iter().map(|&(label, field, value)| Target {
-                kind: "operation",
+                kind: "operation".into(),
                 label: label.into(),
                 href: form.href(&[(field, value)]),
             }));

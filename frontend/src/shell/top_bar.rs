@@ -2,18 +2,19 @@
 
 use leptos::prelude::*;
 
-use super::{palette, theme};
+use super::{clusters, palette, person, theme};
 use crate::{
     console::console,
     ops,
     ui::{self, Cell, Icon, Live, Tone},
-    widgets,
 };
 
 pub fn view() -> AnyView {
+    let console = console();
+    let colour = Memo::new(move |_| console.status().map(|it| it.colour).unwrap_or_default());
     view! {
-        <header class="top-bar">
-            {Live::new(widgets::whereabouts).view()}
+        <header class=move || format!("top-bar {}", colour.get())>
+            {clusters::switcher()}
             {Live::new(freshness).view()}
             {palette::view()}
             {ops::cancel_all::button("button")}
@@ -26,6 +27,7 @@ pub fn view() -> AnyView {
             >
                 {Icon::CONTRAST.view()}
             </button>
+            {person::menu()}
         </header>
     }
     .into_any()

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{Blob, HtmlElement, Url};
 
-use super::Icon;
+use super::{Icon, when};
 
 pub fn button(
     class: &'static str,
@@ -26,6 +26,45 @@ pub fn button(
         .into_any()
     }
     erased(class, label.into(), disabled.into(), Box::new(press))
+}
+
+/// Shows `control`, or a disabled button in its place for as long as there is a `refusal`. That
+/// button takes the focus, so that the keyboard and a finger reach the reason too.
+pub fn unless_refused(
+    class: &'static str,
+    label: &'static str,
+    refusal: Box<dyn Fn() -> Option<String> + Send + Sync>,
+    control: Box<dyn Fn() -> AnyView + Send>,
+) -> AnyView {
+    let refusal = Memo::new(move |_| refusal());
+    let barred = move || {
+        view! {
+            <button type="button" class=class aria-disabled="true" aria-description=refusal>
+                {Icon::LOCK.view()}{label}
+            </button>
+        }
+        .into_any()
+    };
+    let is_refused = move || refusal.read().is_some();
+    vec![when(is_refused, barred), when(move || !is_refused(), control)].into_any()
+}
+
+/// A button that opens a panel. Following a link in the panel closes it.
+pub fn menu(id: &'static str, face: AnyView, content: fn() -> AnyView) -> AnyView {
+    let (panel, opened) = (NodeRef::<leptos::html::Div>::new(), RwSignal::new(false));
+    let close_on_link = move |click: web_sys::MouseEvent| {
+        let link = event_target::<web_sys::Element>(&click).closest("a").ok().flatten();
+        _ = link.and(panel.get_untracked()).map(|panel| panel.hide_popover());
+    };
+    view! {
+        <button type="button" class="opener" popovertarget=id on:click=move |_| opened.set(true)>
+            {face}{Icon::CHEVRON.view()}
+        </button>
+        <div id=id class="menu" popover="auto" node_ref=panel on:click=close_on_link>
+            {when(move || opened.get(), content)}
+        </div>
+    }
+    .into_any()
 }
 
 pub fn checkbox(label: AnyView, ticked: Signal<bool>, set: Box<dyn Fn(bool)>) -> AnyView {
@@ -80,7 +119,11 @@ pub fn search_box(label: &'static str, value: Signal<String>, set: Box<dyn Fn(St
 }
 
 pub fn toolbar(tools: Vec<AnyView>) -> AnyView {
-    view! { <div class="toolbar">{tools}</div> }.into_any()
+    block("toolbar", tools)
+}
+
+pub fn block(class: &'static str, parts: Vec<AnyView>) -> AnyView {
+    view! { <div class=class>{parts}</div> }.into_any()
 }
 
 /// Has the browser save `text` as a file.

@@ -2,7 +2,7 @@
 
 use leptos::{prelude::*, task::spawn_local};
 
-use super::{Cell, Icon, Live, link};
+use super::{Cell, Draw, Icon, Live, link};
 use crate::router;
 
 #[derive(Default)]
@@ -114,6 +114,26 @@ pub fn facts(
     };
     let count = facts.read_untracked().len();
     view! { <div class=class>{(0..count).map(one).collect_view()}</div> }.into_any()
+}
+
+/// Text to take elsewhere, with a button that copies it.
+#[derive(PartialEq)]
+pub struct Copyable {
+    pub label: &'static str,
+    pub lines: Vec<String>,
+}
+
+impl Draw for Copyable {
+    fn draw(&self) -> AnyView {
+        let lines = self.lines.iter().map(|line| super::name(line).view());
+        view! {
+            <div class="command">
+                <div class="lines" tabindex="0">{lines.collect_view()}</div>
+                {copy_button(self.label, self.lines.join("\n"))}
+            </div>
+        }
+        .into_any()
+    }
 }
 
 /// Absent where the browser gives no clipboard: over plain HTTP, off loopback.

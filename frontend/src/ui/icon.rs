@@ -31,6 +31,14 @@ impl Icon {
     pub const CHECK: Self = Self("M3 8.5l3.3 3.3L13 4.5");
     pub const ALERT: Self = Self("M8 2.2L14.3 13.3H1.7zM8 6.5v3M8 11.4v.1");
     pub const INFO: Self = Self("M8 14A6 6 0 108 2a6 6 0 000 12zM8 7.5V11M8 5.2v.1");
+    pub const LOCK: Self = Self("M3.5 7h9v6.5h-9zM5.5 7V5a2.5 2.5 0 015 0v2");
+    pub const KEY: Self = Self("M5 14a3 3 0 100-6 3 3 0 000 6zM7.2 8.8L13.5 2.5M11.3 4.7l2 2");
+    pub const LEAVE: Self = Self("M6 2.5H2.5v11H6M6.5 8h7M11 5l3 3-3 3");
+    pub const CHEVRON: Self = Self("M4.5 6.5L8 10l3.5-3.5");
+    pub const SEAL: Self = Self("M8 14A6 6 0 108 2a6 6 0 000 12zM5.3 8.2l2 2 3.5-4");
+    pub const LEDGER: Self = Self("M3.5 2h9v12h-9zM6 5.5h4M6 8h4M6 10.5h2");
+    pub const PERSON: Self =
+        Self("M8 8a2.75 2.75 0 100-5.5A2.75 2.75 0 008 8zM3 13.8a5 3.8 0 0110 0");
 
     pub fn view(self) -> AnyView {
         view! { <svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d=self.0 /></svg> }

@@ -2,9 +2,10 @@
 
 mod cell;
 mod controls;
+mod entry;
 mod frame;
 mod icon;
 mod states;
 mod table;
 
-pub use self::{cell::*, controls::*, frame::*, icon::*, states::*, table::*};
+pub use self::{cell::*, controls::*, entry::*, frame::*, icon::*, states::*, table::*};

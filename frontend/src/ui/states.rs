@@ -40,9 +40,10 @@ pub fn notice(tone: Tone, heading: &str, body: Cell) -> Cell {
 pub fn failure(problem: &Problem) -> Cell {
     let (heading, remedy) = match problem.code {
         ProblemCode::Invalid | ProblemCode::TooLarge => ("Not accepted", "Nothing was changed."),
-        ProblemCode::Unauthenticated => {
-            ("Not signed in", "Open the link that weir serve printed when it started.")
-        }
+        ProblemCode::Unauthenticated => ("Not signed in", ""),
+        ProblemCode::TooManyAttempts => ("Too many attempts", ""),
+        ProblemCode::ApprovalNeeded => ("Needs approval", ""),
+        ProblemCode::Settled => ("Settled already", ""),
         ProblemCode::Forbidden => ("Forbidden", ""),
         ProblemCode::ReadOnly => ("Read-only", ""),
         ProblemCode::NotFound => ("Not found", ""),
@@ -77,6 +78,20 @@ impl Draw for Loading {
 
 pub fn loading() -> Cell {
     Loading.cell()
+}
+
+#[derive(PartialEq)]
+struct Aside(Icon, String);
+
+impl Draw for Aside {
+    fn draw(&self) -> AnyView {
+        view! { <p class="aside">{self.0.view()}{self.1.clone()}</p> }.into_any()
+    }
+}
+
+/// Something to know that is nobody's fault.
+pub fn aside(icon: Icon, words: impl Into<String>) -> Cell {
+    Aside(icon, words.into()).cell()
 }
 
 /// Says that there is nothing to show, and what to do next.

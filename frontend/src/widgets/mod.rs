@@ -4,8 +4,9 @@ mod chips;
 mod ruler;
 
 use weir_shared::{
+    api::ClusterStatus,
     facts::Gap,
-    ids::{GroupId, TopicName, TopicPartition},
+    ids::{ClusterName, GroupId, TopicName, TopicPartition},
     run::{Outcome, RunState, Verdict},
     text,
 };
@@ -14,19 +15,34 @@ pub use self::{chips::Chips, ruler::Ruler};
 use crate::{
     address::Place,
     console::{cluster, console},
-    ui::{self, Cell, Tone},
+    ui::{self, Cell, Icon, Tone},
 };
 
-/// The cluster's name and address, and whether it may be changed.
+/// The cluster's name, environment and address, and whether it may be changed.
 pub fn whereabouts() -> Cell {
     let Some(status) = console().status() else { return ui::nothing() };
     let address = match status.bootstrap.split_once(',') {
         Some((first, rest)) => format!("{first} +{}", rest.split(',').count()),
-        None => status.bootstrap,
+        None => status.bootstrap.clone(),
     };
-    let mut cells = vec![ui::name(&*status.name), ui::styled("bootstrap", address)];
-    cells.extend(status.read_only.then(|| ui::badge(Tone::Warning, "read-only")));
+    let mut cells = identity(&status);
+    cells.push(ui::styled("bootstrap", address));
     ui::group("whereabouts", cells)
+}
+
+/// Any cluster, for a list that spans them.
+pub fn any_cluster(name: &ClusterName) -> Cell {
+    console()
+        .status_of(name)
+        .map_or_else(|| ui::name(&**name), |it| ui::group("whereabouts", identity(&it)))
+}
+
+fn identity(status: &ClusterStatus) -> Vec<Cell> {
+    let environment = |word| ui::styled(&format!("badge environment {}", status.colour), word);
+    let mut cells = vec![ui::name(&*status.name)];
+    cells.extend(status.environment.as_ref().map(environment));
+    cells.extend(status.read_only.then(|| ui::badge(Tone::Warning, "read-only")));
+    cells
 }
 
 pub fn topic(name: &TopicName) -> Cell {
@@ -78,7 +94,8 @@ fn total(known: Option<String>, gap: Option<&Gap>) -> Cell {
     match (known, gap) {
         (Some(value), None) => ui::text(value),
         (Some(value), Some(gap)) => {
-            ui::inline(vec![ui::hinted("partial", gap.to_string()), ui::text(value)])
+            let word = if *gap == Gap::OutOfScope { "in your scope" } else { "partial" };
+            ui::inline(vec![ui::hinted(word, gap.to_string()), ui::text(value)])
         }
         (None, Some(gap)) => missing(gap),
         (None, None) => none(),
@@ -86,7 +103,11 @@ fn total(known: Option<String>, gap: Option<&Gap>) -> Cell {
 }
 
 pub fn missing(gap: &Gap) -> Cell {
-    let word = if matches!(gap, Gap::Forbidden(_)) { "forbidden" } else { "unknown" };
+    let word = match gap {
+        Gap::Forbidden(_) => "forbidden",
+        Gap::OutOfScope => "out of scope",
+        Gap::NotRead | Gap::Unknown(_) => "unknown",
+    };
     ui::hinted(word, gap.to_string())
 }
 
@@ -96,10 +117,24 @@ pub fn unknown() -> Cell {
 
 /// Says that some of `things` may be missing from what follows, and why.
 pub fn incomplete(things: &str, gap: Option<&Gap>) -> Cell {
-    gap.map_or_else(ui::nothing, |gap| {
-        let message = format!("Some {things} may be missing: {gap}");
-        ui::notice(Tone::Warning, "Incomplete", ui::text(message))
-    })
+    let (heading, gap) = match gap {
+        None => return ui::nothing(),
+        Some(Gap::OutOfScope) => return scoped(things, true),
+        Some(gap @ Gap::Forbidden(_)) => ("Forbidden", gap),
+        Some(gap @ (Gap::NotRead | Gap::Unknown(_))) => ("Incomplete", gap),
+    };
+    ui::notice(Tone::Warning, heading, ui::text(format!("Some {things} may be missing: {gap}")))
+}
+
+/// Says that the person's roles hide some of `things`, if they do.
+pub fn scoped(things: &str, hidden: bool) -> Cell {
+    match hidden {
+        true => ui::aside(
+            Icon::INFO,
+            format!("Only the {things} in the scope of your roles are shown and counted."),
+        ),
+        false => ui::nothing(),
+    }
 }
 
 pub fn group_state(state: &str) -> Cell {

@@ -6,6 +6,7 @@ mod brokers;
 mod fields;
 mod file;
 mod groups;
+mod link;
 mod offsets;
 mod time;
 mod topics;
@@ -15,7 +16,12 @@ use std::collections::BTreeMap;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
-use weir_shared::{input::Invalid, ops::Request};
+use weir_shared::{
+    access::{Claim, Right},
+    facts::Facts,
+    input::Invalid,
+    ops::Request,
+};
 
 pub use self::{
     amounts::{AGE, RATE},
@@ -25,9 +31,9 @@ pub use self::{
 use crate::{
     address::{self, Place},
     change::{Sender, Stage},
-    console::cluster,
-    router,
-    ui::{self, Cell, Frame, Icon},
+    console::{cluster, console},
+    rights, router,
+    ui::{self, Cell, Frame, Icon, Live},
 };
 
 #[derive(Clone, Copy)]
@@ -36,6 +42,8 @@ pub struct FormPage {
     pub slug: &'static str,
     pub title: &'static str,
     pub icon: Icon,
+    /// What it needs until its fields make a request, which then says for itself.
+    pub right: Right,
     pub purpose: &'static str,
     /// Other names for Ctrl-K to find it by, each with a field and the value to give it.
     pub shortcuts: &'static [(&'static str, &'static str, &'static str)],
@@ -54,8 +62,13 @@ impl FormPage {
         self.link_as(self.title, class, preset)
     }
 
-    pub fn link_as(self, label: &str, class: &'static str, preset: &[(&str, &str)]) -> Cell {
-        ui::link(class, label, self.href(preset))
+    pub fn link_as(
+        self,
+        label: &'static str,
+        class: &'static str,
+        preset: &[(&str, &str)],
+    ) -> Cell {
+        link::cell(self, label, class, preset)
     }
 
     pub fn href(self, preset: &[(&str, &str)]) -> String {
@@ -64,6 +77,21 @@ impl FormPage {
 
     pub fn page(self) -> AnyView {
         let (form, sender) = (Form::restore(), Sender::new());
+        let (refusal, session) =
+            (Memo::new(move |_| self.refusal(form, None, None)), console().session);
+        // A session that ends takes the page away, and signing in again brings it back.
+        on_cleanup(move || {
+            if session.read_untracked().is_none() {
+                form.remember();
+            }
+        });
+        let remark = Live::new(move || {
+            refusal.get().map_or_else(
+                || ui::muted("Nothing changes until you have seen the review."),
+                rights::reason,
+            )
+        });
+        let disabled = move || sender.busy.get() || refusal.read().is_some();
         let submit = move |event: web_sys::SubmitEvent| {
             event.prevent_default();
             match form.attempt((self.request)(form)) {
@@ -77,15 +105,24 @@ impl FormPage {
                 <div class="fields">{(self.fields)(form)}</div>
                 <div class="action-bar">
                     {sender.failure()}
-                    <span class="muted">"Nothing changes until you have seen the review."</span>
+                    {remark.view()}
                     <div class="actions">
-                        <button class="button primary" disabled=sender.busy>"Review"</button>
+                        <button class="button primary" disabled=disabled>"Review"</button>
                     </div>
                 </div>
             </form>
         };
         let frame = Frame::new(self.title).crumb(&cluster(), Place::Overview.href(&cluster()));
         frame.action(Stage::Choose.view()).around(content.into_any())
+    }
+
+    /// Why the person may not review what `form` holds, for this topic and group if given.
+    fn refusal(self, form: Form, topic: Option<&str>, group: Option<&str>) -> Option<String> {
+        let request = (self.request)(form).ok();
+        let claim = request.and_then(|request| Claim::of(&request, &Facts::default()).ok());
+        let (right, throughout) =
+            claim.map_or((self.right, false), |claim| (claim.right, claim.reach.whole_cluster));
+        rights::refusal(right, throughout).or_else(|| rights::refusal_on(right, topic, group))
     }
 }
 
@@ -136,6 +173,11 @@ impl Form {
             preset: StoredValue::new_local(address::current_url().map(|url| url.search_params())),
             fault: RwSignal::new(None),
         }
+    }
+
+    fn filled(entered: BTreeMap<String, String>) -> Self {
+        let (preset, fault) = (StoredValue::new_local(None), RwSignal::new(None));
+        Self { entered: RwSignal::new(entered), preset, fault }
     }
 
     fn remember(self) {
