@@ -1,5 +1,6 @@
 //! Several consoles on one PostgreSQL.
 
+mod duties;
 mod sharing;
 mod takeover;
 

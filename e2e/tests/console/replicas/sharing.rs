@@ -4,7 +4,6 @@ use std::io::{BufRead, BufReader};
 use std::time::Duration;
 
 use super::*;
-use crate::moves::{throttles, to};
 
 #[test]
 fn replicas_share_plans_runs_locks_and_events() -> Result<()> {
@@ -139,40 +138,5 @@ fn a_wrong_password_or_a_newer_store_stops_the_start(database: &Postgres, b: &Sc
     let before = owners()?;
     assert_mentions(&refusal(&database.url()), &["a newer Weir"]);
     assert_eq!(owners()?, before);
-    Ok(())
-}
-
-#[test]
-fn of_several_replicas_one_puts_a_throttle_back_and_one_notes_an_overwrite() -> Result<()> {
-    let database = Postgres::start()?;
-    let mut scene = Scene::exclusive()?;
-    let bootstrap = scene.proxy.bootstrap();
-    let start = || joining(&database, LONG_LEASE, Console::builder(&bootstrap)).start();
-    scene.console = start()?;
-    let all = [&scene.console, &start()?, &start()?];
-
-    let (moving, read) = (scene.topic_on(&[&[3]])?, scene.topic(&[9])?);
-    let request = json!({ "assignments": [to(&moving, 0, &[4])], "throttle": 1000 });
-    let plan = scene.plan(json!({ "start-moves": request }))?;
-    assert_eq!(scene.apply_accepting(&plan, &["offline-broker"])?["verdict"], "succeeded");
-    assert!(!throttles(scene.kafka)?.is_empty());
-    let group = scene.group(&read, &[9])?;
-    let reset = scene.change(reset(&group, &[&read], "earliest"))?;
-
-    signal("STOP", &all)?;
-    scene.kafka.start_moves(&[Move::cancel(&moving, 0)])?;
-    scene.kafka.commit(&group, &read, &[9])?;
-    // The pause between two rounds of duties, so that all of them begin one as they wake.
-    thread::sleep(Duration::from_secs(2));
-    signal("CONT", &all)?;
-
-    let by_weir = "SELECT event FROM audit WHERE actor = 'weir' ORDER BY event";
-    eventually("a put-back", || Ok(database.sql(by_weir)?.contains(&"finished".to_owned())))?;
-    eventually("no throttle", || Ok(throttles(scene.kafka)?.is_empty()))?;
-    assert_eq!(database.sql(by_weir)?, ["finished", "noticed", "started"]);
-    assert_eq!(elements(&scene.finished(&reset)?["notes"]).len(), 1);
-    for log in all.map(Console::log) {
-        assert!(!log.contains("ERROR"), "{log}");
-    }
     Ok(())
 }

@@ -15,8 +15,10 @@ const WEEK: &str = "604800000";
 fn a_run_passes_to_a_successor_and_its_last_owner_changes_nothing_more() -> Result<()> {
     let database = Postgres::start()?;
     let successor = replica(&database, LONG_LEASE)?;
-    let cases: [fn(&Postgres, &Scene) -> Result<()>; 4] =
-        [killed, frozen_in_a_wait, frozen_before_a_retry, |_, _| without_the_database()];
+    let cases: [fn(&Postgres, &Scene) -> Result<()>; 5] =
+        [killed, frozen_in_a_wait, frozen_before_a_retry, without_kafka, |_, _| {
+            without_the_database()
+        }];
     at_once(cases, |case| case(&database, &successor)).map(drop)
 }
 
@@ -68,6 +70,21 @@ fn frozen_before_a_retry(database: &Postgres, successor: &Scene) -> Result<()> {
     await_log(&owner, "has lost the run")?;
     assert_eq!(owner.proxy.count(Api::DeleteRecords), 1);
     assert_eq!(audit(database, plan.id())?, ["started", "adopted", "finished"]);
+    Ok(())
+}
+
+fn without_kafka(database: &Postgres, other: &Scene) -> Result<()> {
+    let owner = replica(database, LONG_LEASE)?;
+    let topic = owner.topic(&[10])?;
+    let plan = owner.plan(delete_all(&[&topic]))?;
+    let run = owner.proxy.hold(Api::DeleteRecords, Leg::Reply, || owner.begin(&plan))?;
+    owner.proxy.cut(true);
+    owner.proxy.release();
+
+    let run = other.run_when(&run, |run| run["verdict"] == "succeeded")?;
+    run.assert("succeeded", &["verified: a later read"]);
+    // Once as unknown, and once as settled, however many replicas looked.
+    assert_eq!(audit(database, plan.id())?, ["started", "finished", "finished"]);
     Ok(())
 }
 
