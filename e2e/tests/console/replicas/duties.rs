@@ -34,7 +34,7 @@ fn of_several_replicas_one_puts_a_throttle_back_and_one_notes_an_overwrite() -> 
     let group = scene.group(&read, &[9])?;
     let reset = scene.change(reset(&group, &[&read], "earliest"))?;
 
-    signal("STOP", &all)?;
+    freeze(&all)?;
     scene.kafka.start_moves(&[Move::cancel(&moving, 0)])?;
     scene.kafka.delete_topic(&deleted)?;
     scene.kafka.commit(&group, &read, &[9])?;

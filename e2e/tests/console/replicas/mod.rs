@@ -5,7 +5,7 @@ mod sharing;
 mod takeover;
 
 use std::process::Command;
-use std::thread;
+use std::{fs, thread};
 
 use weir_e2e::{ConsoleBuilder, Postgres};
 
@@ -34,6 +34,15 @@ fn at_once<I: Send, T: Send>(
     thread::scope(|threads| {
         let acts: Vec<_> = inputs.into_iter().map(|input| threads.spawn(|| act(input))).collect();
         acts.into_iter().map(|act| act.join().expect("a case failed")).collect()
+    })
+}
+
+/// SIGSTOP. It takes effect only once one of the process's threads has had a turn.
+fn freeze(consoles: &[&Console]) -> Result<()> {
+    signal("STOP", consoles)?;
+    consoles.iter().try_for_each(|console| {
+        let status = format!("/proc/{}/status", console.pid());
+        eventually("it to stop", || Ok(fs::read_to_string(&status)?.contains("T (stopped)")))
     })
 }
 

@@ -38,7 +38,7 @@ fn killed(database: &Postgres, successor: &Scene) -> Result<()> {
 fn frozen_in_a_wait(database: &Postgres, successor: &Scene) -> Result<()> {
     let owner = replica(database, LEASE)?;
     let (topic, run) = purging(&owner)?;
-    signal("STOP", &[&owner.console])?;
+    freeze(&[&owner.console])?;
     let finished = successor.finished(&run)?;
     assert_eq!(successor.topic_overrides(&topic)?, retention(WEEK));
     // The same state in Kafka as the frozen replica knows, and would put back.
@@ -59,12 +59,13 @@ fn frozen_before_a_retry(database: &Postgres, successor: &Scene) -> Result<()> {
     let topic = owner.topic(&[10])?;
     let plan = owner.plan(delete_all(&[&topic]))?;
     let run = owner.proxy.hold(Api::DeleteRecords, Leg::Reply, || owner.begin(&plan))?;
-    signal("STOP", &[&owner.console])?;
+    freeze(&[&owner.console])?;
     // The new start offset, and then the error code: none, or NOT_LEADER_OR_FOLLOWER.
     let answer = |code: i16| [&10_i64.to_be_bytes()[..], &code.to_be_bytes()].concat();
     owner.proxy.rewrite(&answer(0), &answer(6));
     owner.proxy.release();
     successor.finished(&run)?.assert("succeeded", &["verified"]);
+    assert_eq!(owner.proxy.count(Api::DeleteRecords), 1, "it retried before it froze");
 
     signal("CONT", &[&owner.console])?;
     await_log(&owner, "has lost the run")?;
