@@ -5,9 +5,10 @@ use serde::{Deserialize, Serialize};
 use crate::ids::{Actor, Timestamp};
 
 /// How a caller proved who they are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, strum::Display, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Via {
     /// No sign-in is configured: the printed link, `--no-auth`, or the command line itself.
     Local,

@@ -4,20 +4,19 @@ use std::{collections::HashMap, sync::Arc};
 
 use axum::{
     extract::{Query, Request, State},
-    http::{HeaderMap, header},
+    http::HeaderMap,
     middleware::Next,
     response::{IntoResponse, Redirect, Response},
 };
 use axum_extra::extract::cookie::{Cookie, CookieJar, SameSite};
-use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
-use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
-use weir_shared::{
-    api::{Problem, ProblemCode},
-    ids::Actor,
-};
+use weir_shared::{api::Problem, ids::Actor};
 
-use crate::{caller::Caller, error::Result, http::Site};
+use super::{
+    Admission, Gate,
+    secret::{self, digest},
+    unauthenticated,
+};
 
 pub struct Token {
     /// The token's hash, which is also the cookie's value.
@@ -36,50 +35,27 @@ impl Token {
         digest.as_bytes().ct_eq(self.digest.as_bytes()).into()
     }
 
-    fn admits(&self, headers: &HeaderMap) -> bool {
-        let authorization =
-            headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
-        let bearer = authorization.and_then(|value| value.split_once(' '));
-        match bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) {
-            Some((_, secret)) => self.is(&digest(secret.trim())),
-            None => CookieJar::from_headers(headers)
-                .get(&self.cookie)
-                .is_some_and(|one| self.is(one.value())),
+    pub(super) fn holder(&self, headers: &HeaderMap) -> Result<Actor, Problem> {
+        let shown = secret::bearer(headers).map(digest);
+        match shown.or_else(|| secret::cookie(headers, &self.cookie)) {
+            Some(shown) if self.is(&shown) => Ok(self.holder.clone()),
+            _ => Err(unauthenticated(
+                "Open the link that `weir serve` printed, or send its token as \
+                 `Authorization: Bearer TOKEN` (WEIR_TOKEN for the command line).",
+            )),
         }
     }
 }
 
-fn digest(secret: &str) -> String {
-    BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(secret))
-}
-
-/// Lets an API request through with its `Caller`, or refuses it.
-pub async fn authenticate(
-    State(site): State<Arc<Site>>,
-    mut request: Request,
-    next: Next,
-) -> Result<Response> {
-    let actor = match &site.token {
-        None => Actor::from("anonymous"),
-        Some(token) if token.admits(request.headers()) => token.holder.clone(),
-        Some(_) => {
-            let message = "Open the link that `weir serve` printed, or send its token as \
-                           `Authorization: Bearer TOKEN` (WEIR_TOKEN for the command line).";
-            return Err(Problem::new(ProblemCode::Unauthenticated, message).into());
-        }
-    };
-    request.extensions_mut().insert(Arc::new(Caller::unchecked(actor)));
-    Ok(next.run(request).await)
-}
-
 /// Trades the token in the printed link for a cookie, and takes it out of the address bar.
-pub async fn redeem_link(State(site): State<Arc<Site>>, request: Request, next: Next) -> Response {
+pub async fn redeem_link(State(gate): State<Arc<Gate>>, request: Request, next: Next) -> Response {
     let query = Query::<HashMap<String, String>>::try_from_uri(request.uri()).unwrap_or_default();
-    let (Some(token), Some(secret), "/") = (&site.token, query.get("token"), request.uri().path())
+    let (Admission::Link(token), Some(secret), "/") =
+        (&gate.site.admission, query.get("token"), request.uri().path())
     else {
         return next.run(request).await;
     };
-    let home = format!("{}/", site.base_path);
+    let home = format!("{}/", gate.site.base_path);
     let mut jar = CookieJar::new();
     if token.is(&digest(secret)) {
         let cookie = Cookie::build((token.cookie.clone(), token.digest.clone()));

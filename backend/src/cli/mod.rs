@@ -11,6 +11,7 @@ mod delete_records;
 mod get_offsets;
 mod leader_election;
 mod output;
+mod password;
 mod plans;
 mod reassign_partitions;
 mod result;
@@ -18,6 +19,7 @@ mod review;
 mod runs;
 mod serve;
 mod signals;
+mod tokens;
 mod topics;
 mod values;
 
@@ -89,6 +91,10 @@ enum Command {
     /// Search and export the audit trail
     #[command(subcommand)]
     Audit(audit::Command),
+    /// List, make and revoke a console's API tokens
+    Tokens(tokens::Args),
+    /// Print the hash of a local user's password, which is asked for or read from standard input
+    HashPassword,
     /// Print a script that completes weir's commands and flags in a shell
     Completions(completions::Args),
 }
@@ -155,6 +161,8 @@ impl Cli {
             Command::Topics(args) => args.run(&session().await?).await,
             Command::LeaderElection(args) => args.run(&session().await?).await,
             Command::Audit(command) => command.run(&target, out).await,
+            Command::Tokens(args) => args.run(&target, out).await,
+            Command::HashPassword => password::print_hash(out),
             Command::Completions(args) => args.run(out),
             Command::Plans(command) => command.run(&session().await?).await,
             Command::Runs(command) => command.run(&session().await?).await,

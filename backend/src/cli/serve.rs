@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     audit::Relay,
-    auth::link::Token,
+    auth::{Admission, link::Token},
     config::{self, Config, LogFormat},
     engine::Engine,
     error::Result,
@@ -93,8 +93,8 @@ impl Args {
                  public_url behind a proxy"
             );
         }
-        let (token, link) = self.admission(address, home);
-        let site = Site { base_path, allowed_hosts: self.allow_host, token, config: live };
+        let (admission, link) = self.admission(&config, address, home)?;
+        let site = Site { base_path, allowed_hosts: self.allow_host, admission, config: live };
         let server = Server::start(listener, tls, http::console(engine.clone(), site));
         Output::new(Format::Text).say(format!("Weir is at {link}"));
 
@@ -117,16 +117,27 @@ impl Args {
         Ok(TcpListener::bind(address).await.map_err(|error| cannot_listen(listen, &error))?)
     }
 
-    /// The token, and the link to print. A token from the environment stays out of the log.
-    fn admission(&self, address: SocketAddr, home: String) -> (Option<Token>, String) {
-        if self.no_auth {
-            return (None, home);
+    /// Who gets in, and the link to print. A token from the environment stays out of the log.
+    fn admission(
+        &self,
+        config: &Config,
+        address: SocketAddr,
+        home: String,
+    ) -> Result<(Admission, String)> {
+        match (&config.sign_in, self.no_auth) {
+            (Some(_), true) => {
+                return Err(Invalid::new("--no-auth", "does not go with [sign_in]").into());
+            }
+            (Some(_), false) => return Ok((Admission::SignIn, home)),
+            (None, true) => return Ok((Admission::Open, home)),
+            (None, false) => {}
         }
         let given = connect::token();
         let secret = given.clone().unwrap_or_else(|| uuid::Uuid::new_v4().simple().to_string());
         let shown = if given.is_some() { "$WEIR_TOKEN" } else { &secret };
         let holder = format!("{} (console)", connect::local_user()).into();
-        (Some(Token::new(&secret, address.port(), holder)), format!("{home}?token={shown}"))
+        let token = Token::new(&secret, address.port(), holder);
+        Ok((Admission::Link(token), format!("{home}?token={shown}")))
     }
 }
 

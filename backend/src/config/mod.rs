@@ -12,9 +12,10 @@ use itertools::Itertools;
 use serde::Deserialize;
 use weir_shared::input::Invalid;
 
-use self::{cluster::ClusterEntry, role::Roles, sign_in::SignIn};
+use self::{cluster::ClusterEntry, role::Roles, sign_in::Networks};
 pub use self::{
     reload::{Live, keep_current},
+    sign_in::{Oidc, Proxy, SignIn, User},
     value::{FilePath, PublicUrl, Secret, base_path},
 };
 use crate::{cluster::Cluster, text_file};
@@ -39,6 +40,8 @@ pub struct Server {
     /// The address that people use. It gives the base path, the allowed host, and links.
     pub public_url: Option<PublicUrl>,
     pub tls: Option<Tls>,
+    /// Those whose `X-Forwarded-For` is believed.
+    pub trusted_proxies: Networks,
     pub log_format: LogFormat,
 }
 

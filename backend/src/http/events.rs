@@ -6,20 +6,25 @@ use aide::{
     openapi::{self, Operation},
 };
 use axum::{
-    Json,
+    Extension, Json,
     response::{
         IntoResponse, Response,
         sse::{self, KeepAlive, Sse},
     },
 };
-use futures::{StreamExt, future::ready, stream};
+use futures::{
+    StreamExt,
+    future::{pending, ready},
+    stream,
+};
 use tokio::sync::broadcast::error::RecvError;
 use weir_shared::{access::Access, api::Event, ids::ClusterName};
 
 use super::extract::{App, Who};
-use crate::engine::Engine;
+use crate::{auth::Pass, engine::Engine};
 
-pub async fn stream(engine: App, Who(caller): Who) -> Events {
+/// It ends when its reader's sign-in does, or their roles change. A page then connects again.
+pub async fn stream(engine: App, Who(caller): Who, pass: Option<Extension<Pass>>) -> Events {
     let later = stream::unfold(engine.events.subscribe(), async |mut events| {
         loop {
             match events.recv().await {
@@ -39,10 +44,18 @@ pub async fn stream(engine: App, Who(caller): Who) -> Events {
         ready(match event {
             Event::Cluster(whole) => status(&engine, &whole.name, &caller.access),
             // These hold an id and no name.
-            Event::Run(_) | Event::Approval(_) => Some(event),
+            Event::Run(_) | Event::Approval(_) => {
+                (!caller.access.grants.is_empty()).then_some(event)
+            }
         })
     });
-    let events = stream::iter(now).chain(later).take_until(stopping);
+    let lapse = async {
+        match pass {
+            Some(Extension(pass)) => pass.lapse().await,
+            None => pending().await,
+        }
+    };
+    let events = stream::iter(now).chain(later).take_until(lapse).take_until(stopping);
     let events = Sse::new(events.map(|event| sse::Event::default().json_data(event)));
     // The header keeps nginx from holding events back.
     Events(([("x-accel-buffering", "no")], events.keep_alive(KeepAlive::default())).into_response())

@@ -4,17 +4,17 @@ use std::{net::IpAddr, sync::Arc};
 
 use axum::{
     extract::{Request, State},
-    http::{HeaderMap, HeaderValue, Uri, header, uri::Authority},
+    http::{HeaderValue, Uri, header, uri::Authority},
     middleware::Next,
     response::{IntoResponse, Response},
 };
 use weir_shared::api::{Problem, ProblemCode};
 
 use super::{Site, page::CONTENT_SECURITY_POLICY};
-use crate::error::Error;
+use crate::{auth::Gate, error::Error};
 
-pub async fn check(State(site): State<Arc<Site>>, request: Request, next: Next) -> Response {
-    let mut response = match refusal(&site, request.headers()) {
+pub async fn check(State(gate): State<Arc<Gate>>, request: Request, next: Next) -> Response {
+    let mut response = match refusal(&gate.site, &request) {
         Some(message) => Error(Problem::new(ProblemCode::Forbidden, message)).into_response(),
         None => next.run(request).await,
     };
@@ -32,8 +32,11 @@ pub async fn check(State(site): State<Arc<Site>>, request: Request, next: Next) 
     response
 }
 
-fn refusal(site: &Site, headers: &HeaderMap) -> Option<String> {
+fn refusal(site: &Site, request: &Request) -> Option<String> {
+    let headers = request.headers();
     let host = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
+    // HTTP/2 has it in the address instead.
+    let host = host.or_else(|| request.uri().authority().cloned());
     let Some(host) = host else { return Some("The request has no valid Host header.".into()) };
     let config = site.config.borrow();
     let public = config.server.public_url.as_ref();

@@ -10,6 +10,7 @@ pub mod listen;
 mod metrics;
 pub mod openapi;
 mod page;
+mod people;
 mod problem;
 mod reads;
 pub mod routes;
@@ -28,7 +29,7 @@ use axum::{
 use weir_shared::api::{MAX_UPLOAD, Page};
 
 use crate::{
-    auth::link::{self, Token},
+    auth::{self, Admission, Gate, link},
     caller::Caller,
     clock,
     config::Live,
@@ -41,8 +42,7 @@ pub struct Site {
     pub base_path: String,
     /// Names that the console answers to, besides `localhost` and IP addresses.
     pub allowed_hosts: Vec<String>,
-    /// Absent with `--no-auth`.
-    pub token: Option<Token>,
+    pub admission: Admission,
     pub config: Live,
 }
 
@@ -53,19 +53,19 @@ pub fn api(engine: Arc<Engine>, caller: Caller) -> Router {
 
 /// The whole console: the API behind its guards, the page, and the probes.
 pub fn console(engine: Arc<Engine>, site: Site) -> Router {
-    let site = Arc::new(site);
-    let guard = from_fn_with_state(site.clone(), link::authenticate);
+    let gate = Gate::open(engine.clone(), site);
+    let site = &gate.site;
+    let guard = from_fn_with_state(gate.clone(), auth::authenticate);
     let metrics = get(metrics::scrape).with_state(engine.clone()).route_layer(guard.clone());
-    let api = bounded(openapi::publish(
-        routes::guarded(engine.clone()).route_layer(guard),
-        &site.base_path,
-    ));
+    let guarded = routes::guarded(engine.clone()).merge(people::guarded(gate.clone()));
+    let routes = guarded.route_layer(guard).merge(people::public(gate.clone()));
+    let api = bounded(openapi::publish(routes, &site.base_path));
     let console = Router::new()
         .nest("/api/v1", api)
         .route("/metrics", metrics)
         .fallback_service(page::service(&site.base_path))
-        .layer(from_fn_with_state(site.clone(), link::redeem_link))
-        .layer(from_fn_with_state(site.clone(), guard::check))
+        .layer(from_fn_with_state(gate.clone(), link::redeem_link))
+        .layer(from_fn_with_state(gate.clone(), guard::check))
         .route("/healthz", get(async || "ok"))
         .route("/readyz", get(ready).with_state(engine));
     match site.base_path.as_str() {

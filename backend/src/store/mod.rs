@@ -15,7 +15,9 @@
 //!   `rows_affected`, or first write a row that rivals write too.
 //! - In PostgreSQL a failed statement spoils its transaction, and so does a pause of seconds.
 
+mod accounts;
 mod approvals;
+mod attempts;
 mod audit;
 mod audit_queue;
 mod audit_search;
@@ -32,6 +34,7 @@ mod postgres;
 mod recovery;
 mod runs;
 mod sqlite;
+mod tokens;
 mod turns;
 
 use std::{collections::HashSet, sync::Mutex};
@@ -45,6 +48,8 @@ use weir_shared::ids::RunId;
 
 use self::owner::Owner;
 pub use self::{
+    accounts::{Account, NewSession},
+    attempts::Counter,
     audit::{About, AuditEvent},
     audit_queue::Outlet,
     audit_search::AuditFilter,
@@ -58,6 +63,7 @@ pub use self::{
 const MIGRATIONS: &[(&str, &str)] = &[
     ("runs", include_str!("migrations/0001_runs.sql")),
     ("approvals", include_str!("migrations/0002_approvals.sql")),
+    ("people", include_str!("migrations/0003_people.sql")),
 ];
 
 pub struct Store {
