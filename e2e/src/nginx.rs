@@ -21,8 +21,10 @@ impl Nginx {
         let sandbox = Sandbox::new("nginx")?;
         let folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
         let folders = folders.map(|name| format!("{name}_temp_path {name};")).join(" ");
+        // Only root heeds `user`, whose default may name a group that this system lacks.
         let config = format!(
-            "daemon off; master_process off; pid nginx.pid; error_log stderr; events {{}}\n\
+            "daemon off; master_process off; user root; pid nginx.pid; error_log stderr;\n\
+             events {{}}\n\
              http {{ access_log off; {folders}\n server {{ listen {port};\n{site}\n}} }}\n"
         );
         fs::write(sandbox.dir().join("nginx.conf"), config)?;
