@@ -123,6 +123,9 @@ impl Properties {
 }
 
 pub fn unsupported(key: &str, value: &str, known: &[&str]) -> Invalid {
+    if value.starts_with(['"', '\'']) {
+        return Invalid::new(key, "has quotes, which a properties file keeps; remove them");
+    }
     let remedy = match known {
         [] => "remove the setting if the cluster can do without it".into(),
         [one] => format!("Weir has only {one}"),

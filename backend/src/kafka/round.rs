@@ -106,10 +106,12 @@ impl<'a> Round<'a> {
             }
             attempts.extend(&mut waiting);
         }
-        let is_denied = causes.iter().any(|cause| cause.stage == Stage::Denied);
-        let causes = causes.iter().map(|cause| (cause.stage != Stage::Denied, &cause.text));
-        let causes = causes.sorted().dedup().take(3).map(|(_, text)| text).join("; ");
-        let stage = if is_denied { Stage::Denied } else { Stage::Unreached };
+        // Brokers share their settings, so one denial says what there is to mend.
+        let denials = causes.iter().filter(|cause| cause.stage == Stage::Denied);
+        let (stage, causes) = match denials.map(|denial| &denial.text).min() {
+            Some(denial) => (Stage::Denied, denial.to_string()),
+            None => (Stage::Unreached, causes.iter().map(|c| &c.text).sorted().take(3).join("; ")),
+        };
         Err(Failure::new(stage, format!("Kafka cannot be reached: {causes}")))
     }
 

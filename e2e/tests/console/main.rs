@@ -26,6 +26,7 @@ mod reset_when_empty;
 mod runs;
 mod safety;
 mod scale;
+mod secured;
 mod stale_plans;
 mod support;
 mod undo_offsets;

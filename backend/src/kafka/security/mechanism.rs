@@ -106,7 +106,7 @@ fn password(properties: &Properties, options: &Properties) -> Result<Credentials
 
 #[cfg(feature = "msk-iam")]
 fn msk(options: &Properties, host: &str) -> Result<Issuer, Invalid> {
-    super::msk::Msk::new(options, host).map(Issuer::Msk)
+    super::msk::Msk::new(options, host).map(Box::new).map(Issuer::Msk)
 }
 
 #[cfg(not(feature = "msk-iam"))]

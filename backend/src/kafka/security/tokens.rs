@@ -30,7 +30,7 @@ pub enum Issuer {
     Endpoint(Box<Endpoint>),
     File(PathBuf),
     #[cfg(feature = "msk-iam")]
-    Msk(super::msk::Msk),
+    Msk(Box<super::msk::Msk>),
 }
 
 #[derive(Clone)]

@@ -80,6 +80,7 @@ fn what_weir_lacks_is_refused_by_name_and_no_secret_is_quoted() {
     let vault = "config.providers=v\nconfig.providers.v.class=a.Vault\nsasl.password=${v:x}";
     for (file, said) in [
         ("security.protocol=TLS".into(), "security.protocol: \"TLS\" is not supported"),
+        ("security.protocol=\"SSL\"".into(), "has quotes"),
         ("security.protocol=".into(), "security.protocol: \"\" is not supported"),
         ("security.protocol=SSL\\\nssl.key.password=$".into(), "(not shown)"),
         ("x=1\nsasl.password=\\u$".into(), "line 2"),
