@@ -1,5 +1,6 @@
 //! TLS and SASL against brokers that insist on them, for the admin client and librdkafka alike.
 
+mod connecting;
 mod refusals;
 mod renewing;
 
