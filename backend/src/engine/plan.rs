@@ -72,12 +72,16 @@ impl Engine {
     ) -> Result<Claim> {
         let claim = match by.sight(&cluster.name) {
             Ok(sight) => {
-                let claim = self.observe(cluster, |facts| Claim::of(request, facts)).await?;
-                by.access.admit(&cluster.name, &sight, request, &claim).map(|()| claim)
+                let claim = self.observe(cluster, |facts| Claim::of(request, facts, &sight)).await;
+                claim.and_then(|claim| {
+                    by.access.admit(&cluster.name, &sight, &claim).map(|()| claim)
+                })
             }
             Err(unseen) => Err(unseen),
         };
-        if let Err(refusal) = &claim {
+        if let Err(refusal) = &claim
+            && refusal.code != ProblemCode::KafkaUnavailable
+        {
             // No plan holds the values that were asked for, so the entry does.
             let asked = serde_json::to_string(request).unwrap_or_default();
             let detail = format!("{refusal} The request: {asked:.2000}");

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::Right;
+use super::{Right, Sight};
 use crate::{
-    facts::{Facts, Reading},
+    api::Problem,
+    facts::Facts,
     ids::{GroupId, TopicName},
     input::{Groups, Selection},
     ops::{
@@ -14,7 +15,7 @@ use crate::{
         generate_moves::Purpose,
         reset_offsets::{ResetOffsets, Scope, Target},
     },
-    plan::{Item, Subject},
+    plan::{Item, Plan, Subject},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,7 +36,7 @@ pub struct Reach {
 }
 
 impl Claim {
-    pub fn of(request: &Request, facts: &Facts) -> Reading<Self> {
+    pub fn of(request: &Request, facts: &Facts, sight: &Sight) -> Result<Self, Problem> {
         let reach = Reach::default();
         let whole_cluster = Reach { whole_cluster: true, ..Reach::default() };
         let (right, reach) = match request {
@@ -71,12 +72,13 @@ impl Claim {
             Request::ElectLeaders(one) => {
                 (Right::ElectLeaders, reach.selected(one.topics.as_deref().unwrap_or_default()))
             }
-            Request::Undo(undo) => match facts.runs.get(&undo.run)? {
-                Some(run) if !run.can_be_undone() => return Ok(run.plan.claim.clone()),
-                Some(run) => (Right::to_undo(&run.plan.items), run.plan.claim.reach.clone()),
-                // The planner says that there is no such run.
-                None => (Right::View, reach),
-            },
+            Request::Undo(undo) => {
+                // Its names are the run's and not the person's own words, so no refusal says them.
+                let run = facts.runs.get(&undo.run)?.as_ref();
+                let Plan { items, claim, .. } =
+                    &undo.accept(run.filter(|run| sight.covers(&run.plan.claim.reach)))?.plan;
+                (Right::to_undo(items), claim.reach.clone())
+            }
         };
         Ok(Self { right, reach })
     }

@@ -7,7 +7,7 @@ use crate::{
     api::Problem,
     ids::{ClusterName, GroupId},
     note::Note,
-    ops::{Draft, Request},
+    ops::Draft,
     plan::{Item, Plan, Subject},
     text::count,
 };
@@ -18,15 +18,8 @@ impl Access {
         &self,
         cluster: &ClusterName,
         sight: &Sight,
-        request: &Request,
         Claim { right, reach }: &Claim,
     ) -> Result<(), Problem> {
-        // The names of an undo are its run's, and not the person's own words.
-        if let Request::Undo(undo) = request
-            && (*right == Right::View || !sight.covers(reach))
-        {
-            return Err(undo.no_such_run());
-        }
         self.holds(*right, cluster, reach.whole_cluster)?;
         reach.topics.iter().try_for_each(|topic| sight.require_topic(topic))?;
         reach.groups.iter().try_for_each(|group| sight.require_group(group))
