@@ -10,7 +10,10 @@
 use std::{
     hash::Hash,
     mem,
-    sync::{Arc, Mutex, OnceLock, PoisonError},
+    sync::{
+        Arc, Mutex, OnceLock, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -19,8 +22,8 @@ use serde::{Deserialize, Serialize};
 use crate::{
     ids::{BrokerId, GroupId, Offset, RunId, TopicName, TopicPartition},
     kafka::{
-        Cluster, Commits, Group, GroupList, Log, LogDirs, Mark, Moves, Partition, Position, Reply,
-        Resource, Settings, Topic, TopicSpec,
+        ANY_TOPIC, Acl, AclResource, Cluster, Commits, Group, GroupList, Log, LogDirs, Mark, Moves,
+        Partition, Position, Reply, Resource, Rights, Settings, Topic, TopicSpec,
     },
     memory::Memory,
     readers::Readers,
@@ -31,7 +34,8 @@ use crate::{
 #[derive(Default)]
 pub struct Facts {
     pub cluster: Table<(), Cluster>,
-    /// Sorted. Reading it also fills `topics`.
+    /// Sorted. Reading it also fills `topics`. If ACLs may hide some, [`ANY_TOPIC`] stands for them,
+    /// and is forbidden.
     pub topic_names: Table<(), Vec<TopicName>>,
     pub topics: Table<TopicName, Option<Topic>>,
     /// `None` when no record matches a time.
@@ -52,6 +56,9 @@ pub struct Facts {
     pub memory: Table<(), Memory>,
     /// From Weir's store: this cluster's runs. A rule stands for the run that it yielded.
     pub runs: Table<RunId, Option<Run>>,
+    /// What brokers have told, in passing, of the topics and groups that were read.
+    pub rights: FxHashMap<AclResource, Rights>,
+    wants_rights: AtomicBool,
     readers: OnceLock<Readers>,
 }
 
@@ -92,6 +99,29 @@ impl Facts {
     /// Who reads each partition, worked out once a round.
     pub fn readers(&self) -> &Readers {
         self.readers.get_or_init(|| Readers::of_all_groups(self))
+    }
+
+    /// Has every topic that is read from now on come with its rights, which costs brokers time.
+    pub fn want_rights(&self) {
+        self.wants_rights.store(true, Ordering::Relaxed);
+    }
+
+    pub fn wants_rights(&self) -> bool {
+        self.wants_rights.load(Ordering::Relaxed)
+    }
+
+    /// Whether a broker has told that the principal is not allowed this. Asks nothing.
+    pub fn lacks(&self, acl: &Acl) -> bool {
+        let rights = match &acl.on {
+            AclResource::Cluster => self.cluster.peek(&()).map(|cluster| &cluster.rights),
+            AclResource::Topic(_) | AclResource::Group(_) => self.rights.get(&acl.on),
+        };
+        rights.is_some_and(|rights| rights.lacks(acl.operation))
+    }
+
+    /// Why a group's commits may be incomplete: Kafka omits those on topics that ACLs hide.
+    pub fn hidden_topics(&self) -> Option<Gap> {
+        self.topic(&ANY_TOPIC.into()).err()
     }
 
     pub fn cluster(&self) -> Reading<&Cluster> {

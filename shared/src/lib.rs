@@ -4,6 +4,7 @@
 //! Nothing here does I/O, reads a clock or draws a random number, and it all builds for Wasm.
 
 pub mod access;
+pub mod acls;
 pub mod api;
 pub mod approval;
 pub mod audit;

@@ -51,6 +51,9 @@ impl Args {
         let all: Page<TopicOutline> = client.get(&client.on_cluster("partitions")?).await?;
         let topics: Vec<_> = all.items.iter().filter_map(|topic| self.select(topic)).collect();
         if topics.is_empty() {
+            if let Some(gap) = all.gap {
+                return Err(Problem::from(gap).into());
+            }
             let patterns =
                 self.topic.iter().chain(self.topic_partitions.iter().map(|rule| &rule.topic));
             let patterns = patterns.map(|one| format!(" {one}")).collect::<String>();

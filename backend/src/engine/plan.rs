@@ -2,6 +2,7 @@
 
 use weir_shared::{
     access::Claim,
+    acls::refuse_forbidden,
     api::{Problem, ProblemCode},
     audit::AuditEvent,
     ops::{Context, Draft, Operation, Request},
@@ -30,7 +31,8 @@ impl Engine {
             policy: cluster.policy.clone(),
         };
         let planned = self.observe(cluster, |facts| -> Result<_, Problem> {
-            let (cluster, draft) = (facts.cluster(), request.plan(facts, &context())?);
+            let (cluster, draft) = (facts.cluster(), request.plan(facts, &context()));
+            let draft = refuse_forbidden(facts, &request, draft)?;
             if draft.items.len() > MAX_ITEMS {
                 let limit = count(MAX_ITEMS, "item");
                 let message = format!("A plan holds at most {limit}. Split the request.");

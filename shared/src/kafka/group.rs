@@ -28,7 +28,7 @@ pub enum GroupKind {
 #[derive(Clone, Debug, Default)]
 pub struct GroupList {
     pub groups: BTreeMap<GroupId, GroupListing>,
-    /// Why some groups may be missing: a coordinator is down or did not answer.
+    /// Why some groups may be missing: a coordinator did not answer, or ACLs may hide them.
     pub gap: Option<Gap>,
 }
 

@@ -1,5 +1,6 @@
 //! Kafka's world as Weir sees it: what can be read, and what can be written.
 
+mod acl;
 mod group;
 mod log;
 mod placement;
@@ -7,4 +8,4 @@ mod settings;
 mod topic;
 mod write;
 
-pub use self::{group::*, log::*, placement::*, settings::*, topic::*, write::*};
+pub use self::{acl::*, group::*, log::*, placement::*, settings::*, topic::*, write::*};

@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, fmt};
 
 use serde::{Deserialize, Serialize};
 
+use super::Rights;
 use crate::{
     ids::{BrokerId, ClusterId, PartitionId, TopicId, TopicName},
     text::count,
@@ -14,6 +15,7 @@ pub struct Cluster {
     pub id: ClusterId,
     /// The brokers that are up, by id.
     pub brokers: Vec<Broker>,
+    pub rights: Rights,
 }
 
 impl Cluster {

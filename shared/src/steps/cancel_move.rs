@@ -6,7 +6,7 @@ use super::{Action, Goal, Halt, Lock, Sight, same_partition, stale};
 use crate::{
     facts::{Facts, Reading},
     ids::{BrokerId, TopicId, TopicPartition},
-    kafka::{Move, Partition, Write, same_brokers},
+    kafka::{Acl, AclOperation, Move, Partition, Write, same_brokers},
     plan::Value,
     text,
 };
@@ -70,6 +70,10 @@ impl Action for CancelMove {
     fn locks(&self) -> Vec<Lock> {
         vec![Lock::Replicas(self.partition.clone())]
     }
+
+    fn acls(&self) -> Vec<Acl> {
+        vec![AclOperation::Alter.on_cluster()]
+    }
 }
 
 /// Restores the order of the replicas after a cancel, and with it the preferred leader.
@@ -101,6 +105,10 @@ impl Action for Reorder {
 
     fn locks(&self) -> Vec<Lock> {
         self.cancel.locks()
+    }
+
+    fn acls(&self) -> Vec<Acl> {
+        self.cancel.acls()
     }
 
     fn is_destructive(&self) -> bool {

@@ -6,7 +6,7 @@ use super::{Action, Halt, Lock, Sight, stale};
 use crate::{
     facts::Facts,
     ids::{GroupId, TopicPartition},
-    kafka::{Commit, Write},
+    kafka::{Acl, AclOperation, Commit, Write},
     plan::Value,
 };
 
@@ -39,5 +39,9 @@ impl Action for DeleteGroup {
 
     fn locks(&self) -> Vec<Lock> {
         vec![Lock::Group(self.group.clone())]
+    }
+
+    fn acls(&self) -> Vec<Acl> {
+        vec![AclOperation::Delete.on_group(&self.group)]
     }
 }

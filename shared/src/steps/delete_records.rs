@@ -8,7 +8,7 @@ use super::{Action, Halt, Lock, Sight, same_topic, stale};
 use crate::{
     facts::Facts,
     ids::{GroupId, Offset, TopicId, TopicPartition},
-    kafka::{Position, Write},
+    kafka::{Acl, AclOperation, Position, Write},
     plan::Value,
     readers::{Reader, Readers},
 };
@@ -75,5 +75,9 @@ impl Action for MoveLogStart {
 
     fn locks(&self) -> Vec<Lock> {
         vec![Lock::Log(self.partition.clone())]
+    }
+
+    fn acls(&self) -> Vec<Acl> {
+        vec![AclOperation::Delete.on_topic(&self.partition.topic)]
     }
 }

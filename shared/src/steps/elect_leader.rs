@@ -6,7 +6,7 @@ use super::{Action, Halt, Lock, Sight, same_partition, stale};
 use crate::{
     facts::Facts,
     ids::{BrokerId, TopicId, TopicPartition},
-    kafka::Write,
+    kafka::{Acl, AclOperation, Write},
     plan::Value,
 };
 
@@ -34,5 +34,9 @@ impl Action for ElectLeader {
 
     fn locks(&self) -> Vec<Lock> {
         vec![Lock::Replicas(self.partition.clone())]
+    }
+
+    fn acls(&self) -> Vec<Acl> {
+        vec![AclOperation::Alter.on_cluster()]
     }
 }

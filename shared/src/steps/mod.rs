@@ -25,7 +25,7 @@ pub use self::{
 use crate::{
     facts::{Facts, Gap},
     ids::{GroupId, TopicId, TopicName, TopicPartition},
-    kafka::{Partition, Topic, Write},
+    kafka::{Acl, Partition, Topic, Write},
     memory::Memo,
     plan::Value,
 };
@@ -66,6 +66,9 @@ pub trait Action {
     fn prepare(&self, facts: &Facts) -> Result<Option<Write>, Halt>;
 
     fn locks(&self) -> Vec<Lock>;
+
+    /// The ACLs that it needs besides those for what its planner has read.
+    fn acls(&self) -> Vec<Acl>;
 
     /// What to remember: as the write is journalled, and again once it is `verified`.
     fn memo(&self, _verified: bool) -> Option<Memo> {

@@ -6,7 +6,7 @@ use super::{Action, Goal, Halt, Lock, Sight, same_topic, stale};
 use crate::{
     facts::Facts,
     ids::{BrokerId, TopicId, TopicPartition},
-    kafka::Write,
+    kafka::{Acl, AclOperation, Write},
     plan::Value,
 };
 
@@ -55,5 +55,9 @@ impl Action for MoveDir {
 
     fn locks(&self) -> Vec<Lock> {
         vec![Lock::Replicas(self.partition.clone())]
+    }
+
+    fn acls(&self) -> Vec<Acl> {
+        vec![AclOperation::Alter.on_cluster()]
     }
 }

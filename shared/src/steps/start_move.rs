@@ -6,7 +6,7 @@ use super::{Action, Halt, Lock, Sight, same_partition, stale};
 use crate::{
     facts::Facts,
     ids::{BrokerId, TopicId, TopicPartition},
-    kafka::Write,
+    kafka::{Acl, AclOperation, Write},
     memory::{Memo, Origin},
     plan::Value,
 };
@@ -50,6 +50,10 @@ impl Action for StartMove {
 
     fn locks(&self) -> Vec<Lock> {
         vec![Lock::Replicas(self.partition.clone())]
+    }
+
+    fn acls(&self) -> Vec<Acl> {
+        vec![AclOperation::Alter.on_cluster()]
     }
 
     fn memo(&self, verified: bool) -> Option<Memo> {

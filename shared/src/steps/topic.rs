@@ -6,7 +6,7 @@ use super::{Action, Goal, Halt, KnownLosers, Lock, Sight, WholeTopic, same_topic
 use crate::{
     facts::{Facts, Reading},
     ids::{TopicId, TopicName},
-    kafka::{Layout, Move, Topic, TopicSpec, Write},
+    kafka::{Acl, AclOperation, Layout, Move, Topic, TopicSpec, Write},
     plan::Value,
 };
 
@@ -59,6 +59,10 @@ impl Action for DeleteTopic {
 
     fn locks(&self) -> Vec<Lock> {
         vec![Lock::Topic(self.topic.name.clone())]
+    }
+
+    fn acls(&self) -> Vec<Acl> {
+        vec![AclOperation::Delete.on_topic(&self.topic.name)]
     }
 }
 
@@ -115,5 +119,13 @@ impl Action for CreateTopic {
 
     fn locks(&self) -> Vec<Lock> {
         vec![Lock::Topic(self.spec.name.clone())]
+    }
+
+    /// For the proof. Create may be on the topic or on the cluster, and the planner's trial has it.
+    fn acls(&self) -> Vec<Acl> {
+        vec![
+            AclOperation::DescribeConfigs.on_topic(&self.spec.name),
+            AclOperation::Describe.on_cluster(),
+        ]
     }
 }

@@ -53,7 +53,7 @@ impl GroupRow {
             topics: topics.keys().copied().cloned().collect(),
             topic_lags: topics.into_values().collect(),
             lag: lag.known,
-            gap: commits.err().or(lag.gap),
+            gap: commits.err().or(lag.gap).or(facts.hidden_topics()),
         }
     }
 }
@@ -110,7 +110,7 @@ pub struct GroupPartition {
 impl GroupDetail {
     /// `None` if there is no such group.
     pub fn of(facts: &Facts, id: &GroupId) -> Reading<Option<Self>> {
-        let commits = facts.commits.get(id);
+        let (commits, hidden) = (facts.commits.get(id), facts.hidden_topics());
         let Some(group) = facts.group(id)? else { return Ok(None) };
         let commits = commits?;
         let mut owners: BTreeMap<_, _> = commits.keys().map(|at| (at, None)).collect();
@@ -139,7 +139,7 @@ impl GroupDetail {
             state: group.state.clone(),
             members: group.members.clone(),
             lag: total.known,
-            gap: total.gap,
+            gap: total.gap.or(hidden),
             partitions,
         }))
     }

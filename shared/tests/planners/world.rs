@@ -63,7 +63,9 @@ impl World {
             in_sync: replicas.clone(),
         };
         let partitions = (0..).zip(replicas).map(partition).collect();
-        facts.cluster.answer((), Ok(Cluster { id: "id".into(), brokers }));
+        facts
+            .cluster
+            .answer((), Ok(Cluster { id: "id".into(), brokers, rights: Rights::default() }));
         facts.topic_names.answer((), Ok(vec![topic()]));
         facts.topics.answer(
             topic(),

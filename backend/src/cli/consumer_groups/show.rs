@@ -110,7 +110,7 @@ impl Show {
                     print_members(out, group, self.verbose);
                 } else {
                     print_offsets(out, group);
-                    complete &= group.gap.is_none();
+                    complete &= out.report_gap("offsets", group.gap.as_ref());
                 }
             }
         }

@@ -8,10 +8,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use weir_shared::{
     facts::Gap,
     ids::{BrokerId, GroupId},
-    kafka::{GroupKind, GroupList, GroupListing},
+    kafka::{AclOperation, GroupKind, GroupList, GroupListing},
 };
 
-use super::metadata::OFFSETS_TOPIC;
+use super::hidden;
 use crate::kafka::{
     call::{Answers, Batch, Call, Response, left_out},
     failure::{Failure, Outcome, check},
@@ -26,13 +26,18 @@ pub async fn read(round: &Round<'_>) -> Outcome<GroupList> {
         return Err(offsets_topic.clone().err().unwrap_or_else(left_out));
     };
     let mut list = GroupList::default();
+    // Without it, Kafka silently lists only the groups that the principal may describe.
+    if cluster.rights.lacks(AclOperation::Describe) {
+        list.gap = Some(hidden::lacking(AclOperation::Describe, "the cluster"));
+    }
     match offsets_topic {
         Ok(Some(topic)) => {
             if let Some(offline) = topic.partitions.iter().find(|one| one.leader.is_none()) {
                 let brokers = offline.replicas.iter().map(|id| format!("broker {id}")).join(", ");
-                let at = format!("{OFFSETS_TOPIC}-{}", offline.id);
-                list.gap =
-                    Some(Gap::unknown(format!("{at} has no leader; it is kept on {brokers}")));
+                let why = format!(
+                    "a partition of the offsets topic has no leader; it is kept on {brokers}"
+                );
+                list.gap = Some(Gap::unknown(why));
             }
         }
         Err(failure) if !failure.is_forbidden() => list.gap = Some(failure.clone().into()),
@@ -55,7 +60,7 @@ pub async fn read(round: &Round<'_>) -> Outcome<GroupList> {
             coordinators.insert(id.clone(), broker);
             let Some(kind) = kind(&group.group_type) else {
                 let kind = &group.group_type;
-                list.gap = Some(Gap::unknown(format!("{id} is of a kind new to Weir: {kind}")));
+                list.gap = Some(Gap::unknown(format!("a group is of a kind new to Weir: {kind}")));
                 continue;
             };
             list.groups.insert(id, GroupListing { kind, state: group.group_state.to_string() });

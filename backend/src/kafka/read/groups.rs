@@ -7,7 +7,7 @@ use itertools::Itertools;
 use kafka_protocol::{ResponseError, messages, protocol::Request};
 use weir_shared::{
     ids::GroupId,
-    kafka::{Group, GroupKind},
+    kafka::{AclResource, Group, GroupKind, Rights},
 };
 
 use super::{KnownGroup, group_list::IsListed};
@@ -21,8 +21,12 @@ use crate::kafka::{
 
 type Found = Outcome<Option<Group>>;
 
-/// One outcome for each group, in order.
-pub async fn read(round: &Round<'_>, groups: &[KnownGroup]) -> Vec<Found> {
+/// One outcome for each group, in order, and the rights that were told, of missing groups too.
+pub async fn read(
+    round: &Round<'_>,
+    groups: &[KnownGroup],
+) -> (Vec<Found>, Vec<(AclResource, Rights)>) {
+    let mut told = Vec::new();
     let mut found: Vec<Found> = vec![Ok(None); groups.len()];
     for likely in [true, false] {
         let wanted = |kind: GroupKind| {
@@ -36,7 +40,15 @@ pub async fn read(round: &Round<'_>, groups: &[KnownGroup]) -> Vec<Found> {
             describe::<messages::StreamsGroupDescribeRequest>(round, wanted(GroupKind::Streams)),
             describe::<messages::ShareGroupDescribeRequest>(round, wanted(GroupKind::Share)),
         );
-        for (index, outcome) in [classic, consumer, streams, share].into_iter().flatten() {
+        for (index, described) in [classic, consumer, streams, share].into_iter().flatten() {
+            let outcome = match described {
+                Ok((group, rights)) => {
+                    told.push((AclResource::Group(groups[index].0.clone()), rights));
+                    Ok((group.state != "Dead").then_some(group))
+                }
+                Err(failure) if is_other_kind(&failure) => Ok(None),
+                Err(failure) => Err(failure),
+            };
             if matches!((&found[index], &outcome), (Ok(None), _) | (Err(_), Ok(Some(_)))) {
                 found[index] = outcome;
             }
@@ -55,7 +67,7 @@ pub async fn read(round: &Round<'_>, groups: &[KnownGroup]) -> Vec<Found> {
             Ok(false) | Err(_) => Ok(None),
         };
     }
-    found
+    (found, told)
 }
 
 fn is_likely(kind: GroupKind, known: Option<GroupKind>) -> bool {
@@ -70,15 +82,10 @@ pub fn is_other_kind(failure: &Failure) -> bool {
 async fn describe<R: Describer>(
     round: &Round<'_>,
     groups: Vec<(usize, GroupId)>,
-) -> Vec<(usize, Found)> {
+) -> Vec<(usize, Outcome<(Group, Rights)>)> {
     let (indexes, items): (Vec<_>, Vec<_>) =
         groups.into_iter().map(|(index, id)| (index, Describe::<R>(id, PhantomData))).unzip();
-    let found = round.call(&items).await.into_iter().map(|outcome| match outcome {
-        Ok(group) => Ok((group.state != "Dead").then_some(group)),
-        Err(failure) if is_other_kind(&failure) => Ok(None),
-        Err(failure) => Err(failure),
-    });
-    indexes.into_iter().zip(found).collect()
+    indexes.into_iter().zip(round.call(&items).await).collect()
 }
 
 /// The request that describes one kind of group.
@@ -87,7 +94,7 @@ pub trait Describer: Request<Response: Send> + Send + Sync + 'static {
 
     fn of(groups: Vec<messages::GroupId>) -> Self;
 
-    fn groups(response: Self::Response) -> Vec<(GroupId, Outcome<Group>)>;
+    fn groups(response: Self::Response) -> Vec<(GroupId, Outcome<(Group, Rights)>)>;
 }
 
 struct Describe<R>(GroupId, PhantomData<R>);
@@ -95,7 +102,7 @@ struct Describe<R>(GroupId, PhantomData<R>);
 impl<R: Describer> Call for Describe<R> {
     type Request = R;
     type Key = GroupId;
-    type Output = Group;
+    type Output = (Group, Rights);
     const VERSIONS: RangeInclusive<i16> = R::KNOWN_VERSIONS;
     const WRITES: bool = false;
 

@@ -15,7 +15,7 @@ use kafka_protocol::{
 use rustc_hash::FxHashMap;
 use weir_shared::{
     ids::{GroupId, PartitionId, TopicName, TopicPartition},
-    kafka::{Group, GroupKind, Member},
+    kafka::{Group, GroupKind, Member, Rights},
 };
 
 use super::groups::Describer;
@@ -44,7 +44,8 @@ macro_rules! group {
             state: $group.group_state.to_string(),
             members: members.sorted_by(|a, b| a.id.cmp(&b.id)).collect(),
         });
-        (GroupId::from($group.group_id.as_str()), described)
+        let rights = Rights::told($group.authorized_operations);
+        (GroupId::from($group.group_id.as_str()), described.map(|group| (group, rights)))
     }};
 }
 
@@ -55,10 +56,10 @@ macro_rules! assigned_by_the_broker {
             const KNOWN_VERSIONS: RangeInclusive<i16> = $versions;
 
             fn of(groups: Vec<messages::GroupId>) -> Self {
-                Self::default().with_group_ids(groups)
+                Self::default().with_group_ids(groups).with_include_authorized_operations(true)
             }
 
-            fn groups(response: Self::Response) -> Vec<(GroupId, Outcome<Group>)> {
+            fn groups(response: Self::Response) -> Vec<(GroupId, Outcome<(Group, Rights)>)> {
                 let groups = response.groups.into_iter().map(|group| {
                     group!(group, $kind, |member| {
                         let names = member.subscribed_topic_names.iter();
@@ -81,10 +82,10 @@ impl Describer for DescribeGroupsRequest {
     const KNOWN_VERSIONS: RangeInclusive<i16> = 5..=5;
 
     fn of(groups: Vec<messages::GroupId>) -> Self {
-        Self::default().with_groups(groups)
+        Self::default().with_groups(groups).with_include_authorized_operations(true)
     }
 
-    fn groups(response: Self::Response) -> Vec<(GroupId, Outcome<Group>)> {
+    fn groups(response: Self::Response) -> Vec<(GroupId, Outcome<(Group, Rights)>)> {
         let groups = response.groups.into_iter().map(|group| {
             let consumes = group.protocol_type.as_str() == "consumer";
             group!(group, Classic, |member| match consumes {
@@ -101,11 +102,11 @@ impl Describer for StreamsGroupDescribeRequest {
     const KNOWN_VERSIONS: RangeInclusive<i16> = 0..=0;
 
     fn of(groups: Vec<messages::GroupId>) -> Self {
-        Self::default().with_group_ids(groups)
+        Self::default().with_group_ids(groups).with_include_authorized_operations(true)
     }
 
     /// A task reads its partition of each source topic of its subtopology.
-    fn groups(response: Self::Response) -> Vec<(GroupId, Outcome<Group>)> {
+    fn groups(response: Self::Response) -> Vec<(GroupId, Outcome<(Group, Rights)>)> {
         let groups = response.groups.into_iter().map(|group| {
             let parts = group.topology.iter().flat_map(|all| all.subtopologies.iter().flatten());
             let sources = parts.map(|part| {

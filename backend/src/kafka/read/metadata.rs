@@ -13,7 +13,7 @@ use kafka_protocol::{
 use rustc_hash::FxHashMap;
 use weir_shared::{
     ids::{BrokerId, PartitionId, TopicName},
-    kafka::{Broker, Cluster, Partition, Topic},
+    kafka::{AclResource, Broker, Cluster, Partition, Rights, Topic},
 };
 
 use crate::kafka::{
@@ -32,6 +32,8 @@ pub struct Metadata {
     pub cluster: Cluster,
     pub controller: Option<BrokerId>,
     pub topics: FxHashMap<TopicName, Outcome<Option<Topic>>>,
+    /// Of those topics on which the broker has told them, whether they exist or not.
+    pub rights: Vec<(AclResource, Rights)>,
 }
 
 /// Which topics to read.
@@ -40,11 +42,21 @@ pub enum Scope {
     Named(Vec<TopicName>),
 }
 
+pub struct ReadMetadata {
+    pub scope: Scope,
+    /// Has the broker try every operation on each topic against the ACLs.
+    pub with_rights: bool,
+}
+
 impl Round<'_> {
     /// Reads metadata, and learns routes from it.
     pub async fn metadata(&self, scope: Scope) -> Outcome<Metadata> {
-        let has_all_topics = matches!(scope, Scope::All);
-        let metadata = self.call_one(scope).await.inspect_err(|failure| {
+        self.read_metadata(ReadMetadata { scope, with_rights: false }).await
+    }
+
+    pub async fn read_metadata(&self, read: ReadMetadata) -> Outcome<Metadata> {
+        let has_all_topics = matches!(read.scope, Scope::All);
+        let metadata = self.call_one(read).await.inspect_err(|failure| {
             if failure.stage != Stage::Answered {
                 self.unreachable.get_or_init(|| failure.clone());
             }
@@ -73,11 +85,12 @@ impl Metadata {
     }
 }
 
-impl Call for Scope {
+impl Call for ReadMetadata {
     type Request = MetadataRequest;
     type Key = ();
     type Output = Metadata;
-    const VERSIONS: RangeInclusive<i16> = 9..=12;
+    /// Version 10 has topic ids, and is the last to tell the rights on the cluster.
+    const VERSIONS: RangeInclusive<i16> = 9..=10;
     const WRITES: bool = false;
 
     fn route(&self) -> Route<'_> {
@@ -89,14 +102,18 @@ impl Call for Scope {
     fn request(batch: &Batch<Self>) -> Outcome<Self::Request> {
         let topic =
             |name: &TopicName| MetadataRequestTopic::default().with_name(Some(wire::text(name)));
-        let topics = match batch.first {
-            Self::All => None,
-            Self::Named(names) => Some(names.iter().unique().map(topic).collect()),
+        let topics = match &batch.first.scope {
+            Scope::All => None,
+            Scope::Named(names) => Some(names.iter().unique().map(topic).collect()),
         };
-        Ok(MetadataRequest::default().with_topics(topics).with_allow_auto_topic_creation(false))
+        Ok(MetadataRequest::default()
+            .with_topics(topics)
+            .with_allow_auto_topic_creation(false)
+            .with_include_cluster_authorized_operations(true)
+            .with_include_topic_authorized_operations(batch.first.with_rights))
     }
 
-    fn answers(_: &Batch<Self>, response: Response<Self>) -> Answers<Self> {
+    fn answers(batch: &Batch<Self>, response: Response<Self>) -> Answers<Self> {
         let Some(id) = response.cluster_id.filter(|_| !response.brokers.is_empty()) else {
             let text = "the cluster is still starting, or has no broker up";
             return Err(Failure::kafka(ResponseError::BrokerNotAvailable, Some(text)));
@@ -107,13 +124,24 @@ impl Call for Scope {
             rack: broker.rack.as_deref().map(str::to_owned),
         });
         let brokers = brokers.sorted_by_key(|broker| broker.id).collect();
+        let told = response.topics.iter().filter(|_| batch.first.with_rights).filter_map(|one| {
+            let name = one.name.as_ref()?.as_str().into();
+            let rights = match one.error_code == ResponseError::TopicAuthorizationFailed.code() {
+                true => Rights::hidden(),
+                false => Rights::told(one.topic_authorized_operations),
+            };
+            Some((AclResource::Topic(name), rights))
+        });
+        let told = told.collect();
+        let rights = Rights::told_of_cluster(response.cluster_authorized_operations);
         let topics = response.topics.into_iter();
         let topics =
             topics.filter_map(|one| Some((one.name.as_ref()?.as_str().into(), topic(one))));
         let metadata = Metadata {
-            cluster: Cluster { id: id.as_str().into(), brokers },
+            cluster: Cluster { id: id.as_str().into(), brokers, rights },
             controller: present(response.controller_id.0),
             topics: topics.collect(),
+            rights: told,
         };
         Ok(vec![((), Ok(metadata))])
     }

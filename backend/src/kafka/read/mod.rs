@@ -3,6 +3,7 @@
 pub mod commits;
 mod group_list;
 mod groups;
+mod hidden;
 mod marks;
 mod members;
 pub mod metadata;
@@ -16,12 +17,16 @@ use itertools::Itertools;
 use weir_shared::{
     facts::{Facts, Gap, Reading, Table},
     ids::{BrokerId, GroupId, TopicName, TopicPartition},
-    kafka::{GroupKind, Position, Reply, Resource, TopicSpec},
+    kafka::{
+        ANY_TOPIC,
+        AclOperation::{self, Create, Describe, DescribeConfigs},
+        GroupKind, Position, Reply, Resource, TopicSpec,
+    },
 };
 
 use self::{
     marks::FindMark,
-    metadata::{OFFSETS_TOPIC, Scope},
+    metadata::{OFFSETS_TOPIC, ReadMetadata, Scope},
     placement::{DescribeLogDirs, ListMoves},
     settings::DescribeSettings,
 };
@@ -41,6 +46,7 @@ type KnownGroup = (GroupId, Option<GroupKind>);
 struct Questions {
     cluster: bool,
     topic_names: bool,
+    hidden_topics: bool,
     group_list: bool,
     topics: Vec<TopicName>,
     marks: Vec<(TopicPartition, Position)>,
@@ -64,21 +70,22 @@ pub async fn answer(round: &Round<'_>, facts: &mut Facts) -> bool {
         let groups_then_marks = async {
             read_groups(round, &asked, facts).await;
             // Last, so that no commit is newer than the end that it is compared with.
-            facts.marks.extend(ask(round, &asked.marks, FindMark).await);
+            facts.marks.extend(ask(round, &asked.marks, FindMark, Describe).await);
         };
         let ((), settings, log_dirs) = join!(
             groups_then_marks,
-            ask(round, &of_brokers, DescribeSettings),
-            ask(round, &asked.log_dirs, DescribeLogDirs),
+            ask(round, &of_brokers, DescribeSettings, DescribeConfigs),
+            ask(round, &asked.log_dirs, DescribeLogDirs, Describe),
         );
         facts.settings.extend(settings);
         facts.log_dirs.extend(log_dirs.into_iter().map(|(id, dirs)| (id, dirs.map(Arc::new))));
     };
     let trials = asked.create_trials.iter().cloned().map(CreateTopic::<true>).collect_vec();
-    let ((), settings, moves, verdicts) = join!(
+    let ((), lacks_wildcard, settings, moves, verdicts) = join!(
         routed,
-        ask(round, &of_others, DescribeSettings),
-        ask(round, &asked.moves, |()| ListMoves),
+        async { asked.hidden_topics && hidden::lacks_wildcard(round).await },
+        ask(round, &of_others, DescribeSettings, DescribeConfigs),
+        ask(round, &asked.moves, |()| ListMoves, Describe),
         round.call(&trials),
     );
     facts.settings.extend(settings);
@@ -87,20 +94,29 @@ pub async fn answer(round: &Round<'_>, facts: &mut Facts) -> bool {
             .into_iter()
             .map(|((), moves)| ((), moves.map_err(|gap| blame_controller(round, gap)))),
     );
-    fill(&mut facts.create_trials, &asked.create_trials, verdicts.into_iter().map(verdict));
+    fill(&mut facts.create_trials, &asked.create_trials, verdicts.into_iter().map(verdict), Create);
     if let (Some(cluster), None) = (round.cluster.get(), facts.cluster.peek(&())) {
         facts.cluster.answer((), Ok(cluster.clone()));
+    }
+    let has_news = asked.topic_names || !asked.log_dirs.is_empty();
+    let are_hidden = lacks_wildcard || (has_news && hidden::is_any_denied(round, facts).await);
+    if are_hidden || asked.hidden_topics {
+        hidden::note(facts, are_hidden);
     }
     true
 }
 
 impl Questions {
     fn take_from(facts: &mut Facts) -> Self {
+        let topic_names = !facts.topic_names.take_questions().is_empty();
+        let (wildcard, topics): (Vec<_>, _) =
+            facts.topics.take_questions().into_iter().partition(|name| &**name == ANY_TOPIC);
         Self {
             cluster: !facts.cluster.take_questions().is_empty(),
-            topic_names: !facts.topic_names.take_questions().is_empty(),
+            topic_names,
+            hidden_topics: topic_names || !wildcard.is_empty(),
             group_list: !facts.group_list.take_questions().is_empty(),
-            topics: facts.topics.take_questions(),
+            topics,
             marks: facts.marks.take_questions(),
             settings: facts.settings.take_questions(),
             groups: facts.groups.take_questions(),
@@ -109,6 +125,14 @@ impl Questions {
             log_dirs: facts.log_dirs.take_questions(),
             create_trials: facts.create_trials.take_questions(),
         }
+    }
+
+    /// A plan may change a topic's settings and read nothing else of it, yet needs its rights.
+    fn configured_topics(&self) -> impl Iterator<Item = &TopicName> {
+        self.settings.iter().filter_map(|resource| match resource {
+            Resource::Topic(name) => Some(name),
+            Resource::Broker(_) | Resource::ClusterDefault => None,
+        })
     }
 
     /// The topics that it will take to route the other questions.
@@ -124,8 +148,11 @@ impl Questions {
 }
 
 async fn read_topics(round: &Round<'_>, asked: &Questions, facts: &mut Facts) {
+    let with_rights = facts.wants_rights();
+    let read = |scope| round.read_metadata(ReadMetadata { scope, with_rights });
     if asked.topic_names {
-        let names = round.metadata(Scope::All).await.map(|metadata| {
+        let names = read(Scope::All).await.map(|metadata| {
+            facts.rights.extend(metadata.rights);
             let present = metadata.topics.iter().filter(|(_, topic)| !matches!(topic, Ok(None)));
             let names = present.map(|(name, _)| name.clone()).sorted_unstable().collect();
             let topics = metadata.topics.into_iter();
@@ -135,19 +162,21 @@ async fn read_topics(round: &Round<'_>, asked: &Questions, facts: &mut Facts) {
         facts.topic_names.answer((), names.map_err(Gap::from));
     }
     // A topic that the full list lacks is asked for by name, to tell missing from forbidden.
-    let names = asked.topics.iter().filter(|name| facts.topics.peek(name).is_none());
-    let names = names.cloned().collect_vec();
+    let names = asked.topics.iter().chain(asked.configured_topics().filter(|_| with_rights));
+    let names =
+        names.filter(|name| facts.topics.peek(name).is_none()).unique().cloned().collect_vec();
     let is_first = round.cluster.get().is_none();
     let for_routing = if is_first { asked.topics_for_routing(round) } else { Vec::new() };
     if names.is_empty() && for_routing.is_empty() && !(is_first && asked.cluster) {
         return;
     }
-    match round.metadata(Scope::Named([&names[..], &for_routing].concat())).await {
+    match read(Scope::Named([&names[..], &for_routing].concat())).await {
         Ok(mut metadata) => {
-            fill(&mut facts.topics, &names, names.iter().map(|name| metadata.take(name)));
+            fill(&mut facts.topics, &names, names.iter().map(|name| metadata.take(name)), Describe);
+            facts.rights.extend(metadata.rights);
         }
         Err(failure) => {
-            fill(&mut facts.topics, &names, names.iter().map(|_| Err(failure.clone())));
+            fill(&mut facts.topics, &names, names.iter().map(|_| Err(failure.clone())), Describe);
             if asked.cluster {
                 facts.cluster.answer((), Err(failure.into()));
             }
@@ -163,9 +192,12 @@ async fn read_groups(round: &Round<'_>, asked: &Questions, facts: &mut Facts) {
     let routes = asked.groups.iter().chain(&asked.commits).map(Route::Coordinator).collect_vec();
     round.locate(&routes, false).await;
     let (groups, commits) = (with_kinds(facts, &asked.groups), with_kinds(facts, &asked.commits));
-    let (groups, commits) = join!(groups::read(round, &groups), commits::read(round, &commits));
-    fill(&mut facts.groups, &asked.groups, groups);
-    fill(&mut facts.commits, &asked.commits, commits);
+    let ((groups, rights), commits) =
+        join!(groups::read(round, &groups), commits::read(round, &commits));
+    let groups = groups.into_iter().map(|group| group.map_err(hidden::group_gap));
+    facts.groups.extend(asked.groups.iter().cloned().zip(groups));
+    fill(&mut facts.commits, &asked.commits, commits, Describe);
+    facts.rights.extend(rights);
 }
 
 fn with_kinds(facts: &Facts, ids: &[GroupId]) -> Vec<KnownGroup> {
@@ -202,15 +234,27 @@ async fn ask<K: Clone, C: Call>(
     round: &Round<'_>,
     keys: &[K],
     item: fn(K) -> C,
+    needed: AclOperation,
 ) -> Vec<(K, Reading<C::Output>)> {
     let outcomes = round.call(&keys.iter().cloned().map(item).collect_vec()).await;
-    keys.iter().cloned().zip(outcomes.into_iter().map(|one| one.map_err(Gap::from))).collect()
+    readings(keys, outcomes, needed).collect()
 }
 
 fn fill<K: Clone + Eq + Hash, V>(
     table: &mut Table<K, V>,
     keys: &[K],
     outcomes: impl IntoIterator<Item = Outcome<V>>,
+    needed: AclOperation,
 ) {
-    table.extend(keys.iter().cloned().zip(outcomes.into_iter().map(|one| one.map_err(Gap::from))));
+    table.extend(readings(keys, outcomes, needed));
+}
+
+/// `needed` is what the ACLs must allow for these reads.
+fn readings<K: Clone, V>(
+    keys: &[K],
+    outcomes: impl IntoIterator<Item = Outcome<V>>,
+    needed: AclOperation,
+) -> impl Iterator<Item = (K, Reading<V>)> {
+    let reading = move |outcome: Outcome<V>| outcome.map_err(|why| hidden::gap(why, needed));
+    keys.iter().cloned().zip(outcomes.into_iter().map(reading))
 }
