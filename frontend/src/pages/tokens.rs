@@ -154,8 +154,7 @@ impl Draw for Revoke {
     fn draw(&self) -> AnyView {
         let (id, tokens, armed) = (self.id.clone(), self.tokens, RwSignal::new(false));
         let press = move || if armed.get() { tokens.revoke(id.clone()) } else { armed.set(true) };
-        let label =
-            Signal::derive(move || if armed.get() { "Revoke for good" } else { "Revoke" });
+        let label = Signal::derive(move || if armed.get() { "Revoke for good" } else { "Revoke" });
         let keep = move || ui::button("button small", "Keep", false, move || armed.set(false));
         let revoke = ui::button("button small", label, tokens.sender.busy, press);
         ui::block("inline", vec![revoke, ui::when(move || armed.get(), keep)])

@@ -60,7 +60,7 @@ fn assert_page_is_whole(browser: &mut Browser, path: &str) -> Result<()> {
         let name = link.strip_prefix("./").unwrap_or_else(|| panic!("{link} is not relative"));
         let asset = browser.open(&format!("{PREFIX}/{name}"))?;
         assert_eq!(asset.status, 200, "{link}");
-        assert!(!asset.header("content-type").unwrap().contains("html"), "{link}");
+        assert!(!asset.header("content-type").is_none_or(|kind| kind.contains("html")), "{link}");
     }
     Ok(())
 }
