@@ -10,7 +10,7 @@ use std::{
 
 use jiff::Timestamp;
 use openssl::{
-    ssl::{SslAcceptorBuilder, SslVersion},
+    ssl::{SslAcceptorBuilder, SslVerifyMode, SslVersion},
     symm::Cipher,
 };
 
@@ -126,4 +126,18 @@ fn a_key_and_its_certificate_are_taken_up_only_together() {
     assert_eq!(in_use(), old.certificate);
     fs::write(&key, locked(&new)).unwrap();
     assert_eq!(in_use(), new.certificate);
+}
+
+#[tokio::test]
+async fn a_client_certificate_that_has_expired_is_named() {
+    let ca = Party::new("ca", 9, None);
+    let mut server = Party::new("localhost", 1, Some(&ca)).acceptor();
+    server.set_verify(SslVerifyMode::PEER | SslVerifyMode::FAIL_IF_NO_PEER_CERT);
+    server.cert_store_mut().add_cert(ca.certificate.clone()).unwrap();
+    let client = String::from_utf8(Party::new("weir", -1, Some(&ca)).key_and_certificate());
+    let client = client.unwrap().replace('\n', " ");
+    let file = format!("ssl.ca.pem={}\nssl.keystore.key={client}", ca.inline());
+    let (spoke, said) = trial(server, &file).await;
+    assert_eq!(spoke, [false; 2]);
+    assert_says(&said, "rejects the client certificate CN=weir, which expired at");
 }
