@@ -5,7 +5,10 @@ use std::{sync::Arc, time::Duration};
 use argon2::{Argon2, PasswordHasher, PasswordVerifier};
 use axum_extra::extract::cookie::Cookie;
 use sha2::{Digest, Sha256};
-use tokio::{task::spawn_blocking, time::timeout};
+use tokio::{
+    task::spawn_blocking,
+    time::{Instant, sleep_until, timeout},
+};
 use weir_shared::{
     api::{Problem, ProblemCode},
     people::{Credentials, Via},
@@ -17,6 +20,13 @@ use crate::{clock, config::User, error::Result, store::Account};
 /// How many passwords are checked at a time.
 pub(super) const AT_ONCE: usize = 2;
 const LONGEST_WAIT: Duration = Duration::from_secs(15);
+/// A failure's answer waits this long, since recording it is not the same work for every name.
+const TIME_TO_RECORD: Duration = Duration::from_millis(50);
+
+enum Outcome {
+    Right(Cookie<'static>),
+    Wrong { known_at: Instant },
+}
 
 /// Argon2id with a random salt, 19 MiB and two passes.
 pub fn hash(password: &str) -> Result<String, Problem> {
@@ -45,10 +55,16 @@ impl Gate {
             let _turn = turn;
             self.try_password(given, &visitor).await
         });
-        attempt.await.map_err(internal)?
+        match attempt.await.map_err(internal)?? {
+            Outcome::Right(cookie) => Ok(cookie),
+            Outcome::Wrong { known_at } => {
+                sleep_until(known_at + TIME_TO_RECORD).await;
+                Err(unauthenticated("The name or the password is wrong.").into())
+            }
+        }
     }
 
-    async fn try_password(&self, given: Credentials, visitor: &Visitor) -> Result<Cookie<'static>> {
+    async fn try_password(&self, given: Credentials, visitor: &Visitor) -> Result<Outcome> {
         let config = self.config();
         let sign_in = config.sign_in.as_ref().filter(|sign_in| !sign_in.users.is_empty());
         let sign_in = sign_in.ok_or_else(|| unauthenticated("This console has no local users."))?;
@@ -70,16 +86,24 @@ impl Gate {
                 address,
                 signed_in_at: clock::now(),
             };
-            return self.begin_session(sign_in, &account, visitor).await;
+            return self.begin_session(sign_in, &account, visitor).await.map(Outcome::Right);
         }
+        let known_at = Instant::now();
         // An unknown name is never recorded: it could be a password in the wrong field.
         let (who, why) = match user {
             Some(user) => (user.name.clone(), "wrong password"),
             None => (anonymous(), "unknown name"),
         };
-        let pause = if self.count(&guess).await? { "; further attempts must wait" } else { "" };
+        let is_last = self.count(&guess).await?;
+        if is_last && visitor.may_be_unlisted_proxy() {
+            tracing::warn!(
+                "If {address} is your proxy, list it in server.trusted_proxies: until then, \
+                 everyone behind it shares one limit on guessing"
+            );
+        }
+        let pause = if is_last { "; further attempts must wait" } else { "" };
         self.note_failure(&who, Via::Password, visitor, &format!("{why}{pause}")).await?;
-        Err(unauthenticated("The name or the password is wrong.").into())
+        Ok(Outcome::Wrong { known_at })
     }
 }
 

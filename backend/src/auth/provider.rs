@@ -1,6 +1,6 @@
 //! Talking to the OIDC provider.
 
-use std::{fs, io, sync::Arc, time::Duration};
+use std::{io, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use openidconnect::{
@@ -11,8 +11,9 @@ use openidconnect::{
 use reqwest::{Certificate, redirect::Policy};
 use secrecy::ExposeSecret;
 use tokio::{sync::Mutex, time::Instant};
+use weir_shared::input::Invalid;
 
-use crate::config::Oidc;
+use crate::{config::Oidc, text_file};
 
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 const LARGEST_ANSWER: usize = 1 << 20;
@@ -97,11 +98,11 @@ impl Http {
             .timeout(TIME_LIMIT)
             .https_only(oidc.issuer.url().scheme() == "https");
         if let Some(path) = &oidc.ca_file {
-            let place = || format!("ca_file {}", path.display());
-            let all = Certificate::from_pem_bundle(&fs::read(&**path).with_context(place)?);
-            let all = all.with_context(place)?;
-            ensure!(!all.is_empty(), "{} holds no PEM certificate", place());
-            builder = builder.tls_certs_only(all);
+            builder = builder.tls_certs_only(text_file::read(path, |pem| {
+                let all = Certificate::from_pem_bundle(pem.as_bytes()).ok();
+                let all = all.filter(|all| !all.is_empty());
+                all.ok_or_else(|| Invalid::new("ca_file", "holds no PEM certificate"))
+            })?);
         }
         Ok(Self(builder.build()?))
     }

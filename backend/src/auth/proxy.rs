@@ -25,6 +25,8 @@ use crate::{
     store::Account,
 };
 
+const FORWARDED_FOR: &str = "x-forwarded-for";
+
 /// The sender of a request, before it is known who they are.
 pub struct Visitor {
     pub(super) headers: HeaderMap,
@@ -49,6 +51,10 @@ impl Visitor {
     pub(super) fn address(&self) -> String {
         self.client.map_or_else(|| "an unknown address".into(), |client| client.to_string())
     }
+
+    pub(super) fn may_be_unlisted_proxy(&self) -> bool {
+        self.client == self.peer && self.headers.contains_key(FORWARDED_FOR)
+    }
 }
 
 /// Each proxy adds its own peer at the end of the header. What stands before the last address that
@@ -59,7 +65,7 @@ fn client(config: &Config, peer: IpAddr, headers: &HeaderMap) -> IpAddr {
         config.server.trusted_proxies.contains(address)
             || signing.is_some_and(|proxy| proxy.from.contains(address))
     };
-    let lines = headers.get_all("x-forwarded-for").iter().rev();
+    let lines = headers.get_all(FORWARDED_FOR).iter().rev();
     let mut hops = lines.flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b',')).map(|hop| {
         let hop = str::from_utf8(hop).ok()?.trim();
         hop.parse().or_else(|_| hop.parse().map(|with_port: SocketAddr| with_port.ip())).ok()

@@ -27,6 +27,7 @@ mod runs;
 mod safety;
 mod scale;
 mod secured;
+mod sign_in;
 mod stale_plans;
 mod support;
 mod undo_offsets;
