@@ -4,11 +4,11 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 
 use crate::jars::{self, Jars, KAFKA_VERSION, LIGHT_JVM};
+use crate::node::{Host, Node};
 use crate::port::Port;
 use crate::properties;
 use crate::sandbox::{Process, Sandbox};
@@ -235,7 +235,7 @@ impl ClusterBuilder {
         let mut format = host.jars.java(LIGHT_JVM, "kafka.tools.StorageTool");
         format.args(["format", "--cluster-id", cluster_id, "--config"]).arg(config);
         host.sandbox.spawn("format", &mut format)?.await_success()?;
-        Node::start(host, "controller".to_owned(), port)
+        Node::start(host, "controller".to_owned(), port, Vec::new())
     }
 
     fn start_broker(&self, host: &Host, cluster_id: &str, common: &str, id: i32) -> Result<Node> {
@@ -255,56 +255,7 @@ impl ClusterBuilder {
             own += &format!("broker.rack={rack}\n");
         }
         fs::write(host.config(&name), [common, &own, &self.properties].concat())?;
-        Ok(Node { listeners, ..Node::start(host, name, port)? })
-    }
-}
-
-/// What the nodes of a cluster run on.
-struct Host {
-    jars: Jars,
-    jvm_flags: Vec<String>,
-    sandbox: Sandbox,
-}
-
-impl Host {
-    fn config(&self, node: &str) -> PathBuf {
-        self.sandbox.dir().join(format!("{node}.properties"))
-    }
-
-    fn spawn(&self, node: &str) -> Result<Process> {
-        // Compression libraries unpack themselves into the temporary directory.
-        let tmp = format!("-Djava.io.tmpdir={}", self.sandbox.dir().display());
-        let mut command = self.jars.java(&[&self.jvm_flags[..], &[tmp]].concat(), "kafka.Kafka");
-        self.sandbox.spawn(node, command.arg(self.config(node)))
-    }
-}
-
-/// A broker or the controller.
-struct Node {
-    name: String,
-    process: Mutex<Process>,
-    port: Port,
-    listeners: Vec<(Listener, Port)>,
-}
-
-impl Node {
-    fn start(host: &Host, name: String, port: Port) -> Result<Self> {
-        Ok(Self { process: Mutex::new(host.spawn(&name)?), name, port, listeners: Vec::new() })
-    }
-
-    fn restart(&self, host: &Host) -> Result<()> {
-        self.process().stop()?;
-        *self.process() = host.spawn(&self.name)?;
-        self.await_ready()
-    }
-
-    fn await_ready(&self) -> Result<()> {
-        let ports = || self.listeners.iter().map(|(_, port)| port).chain([&self.port]);
-        self.process().await_ready(|| ports().all(Port::is_listening))
-    }
-
-    fn process(&self) -> MutexGuard<'_, Process> {
-        self.process.lock().unwrap_or_else(PoisonError::into_inner)
+        Node::start(host, name, port, listeners)
     }
 }
 

@@ -21,6 +21,7 @@ mod console;
 mod http;
 mod jars;
 mod nginx;
+mod node;
 mod port;
 mod postgres;
 mod properties;
