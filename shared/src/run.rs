@@ -8,6 +8,7 @@ use crate::{
     ids::{Actor, ClusterName, PlanId, RunId, Timestamp},
     note::{Note, Risk},
     ops::Request,
+    people::Via,
     plan::{Item, Plan, Subject, Value},
     text::number,
 };
@@ -17,6 +18,7 @@ use crate::{
 pub struct Run {
     pub id: RunId,
     pub actor: Actor,
+    pub via: Via,
     pub state: RunState,
     /// Absent until the run has finished.
     pub verdict: Option<Verdict>,

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use weir_shared::{
     api::{Apply, Problem, ProblemCode},
     audit::AuditEvent,
-    ids::{Actor, PlanId, RunId},
+    ids::{PlanId, RunId},
     note::{Level, Note, Risk},
     ops::Operation,
     plan::{Item, Plan},
@@ -45,7 +45,7 @@ impl Engine {
         let Leave { risks, broken_glass } = self.audit_refusal(by, &status.plan, leave).await?;
         let cluster = self.cluster(&status.plan.cluster)?.clone();
         let steps = self.store.steps(id).await?;
-        let mut stored = new_run(status.plan, &steps, risks, by.actor.clone());
+        let mut stored = new_run(status.plan, &steps, risks, by);
         if let Some(reason) = broken_glass {
             self.store.audit(&by.actor, AuditEvent::BrokeGlass, &stored.run.plan, &reason).await?;
             let message = format!("Applied without the approval that it needed: {reason}");
@@ -80,7 +80,7 @@ impl Engine {
 }
 
 /// A run in which all that is refused, or is a risk that was not accepted, is already skipped.
-fn new_run(plan: Plan, steps: &[Step], accepted_risks: Vec<Risk>, actor: Actor) -> StoredRun {
+fn new_run(plan: Plan, steps: &[Step], accepted_risks: Vec<Risk>, by: &Caller) -> StoredRun {
     let mut has_work = vec![plan.request.longest_wait().is_some(); plan.items.len()];
     steps.iter().for_each(|step| has_work[step.item] = true);
     let result = |(item, has_work): (&Item, bool)| {
@@ -100,7 +100,8 @@ fn new_run(plan: Plan, steps: &[Step], accepted_risks: Vec<Risk>, actor: Actor) 
     let progress = steps.iter().map(progress).collect();
     let mut run = Run {
         id: new_id().into(),
-        actor,
+        actor: by.actor.clone(),
+        via: by.via,
         state: RunState::Running,
         verdict: None,
         tally: Tally::default(),

@@ -8,11 +8,12 @@ use weir_shared::{
     ids::PlanId,
     note::Risk,
     ops::{Operation, Request, Successor},
+    people::Via,
     run::{ItemResult, Outcome, Run, RunState},
 };
 
 use super::execution::Execution;
-use crate::{caller::Caller, clock, error::Error};
+use crate::{auth::current_access, caller::Caller, clock, error::Error};
 
 const POLL: Duration = Duration::from_millis(200);
 /// Each try stores a plan, so those that come to nothing are spaced out.
@@ -63,12 +64,28 @@ impl Execution {
         run.plan.risks().into_iter().filter(|risk| run.accepted_risks.contains(risk)).collect()
     }
 
-    /// The rule was allowed and approved when it was applied, and its child stays within it.
+    /// A rule can wait for days, in which its confirmer may lose the right.
+    async fn is_still_allowed(&self) -> Result<bool, Error> {
+        let Run { actor, via, plan, .. } = &self.stored.run;
+        if *via == Via::Local {
+            return Ok(true);
+        }
+        let config = self.engine.config.borrow().clone();
+        let access = current_access(&self.engine.store, &config, actor).await?;
+        Ok(access.require_on(plan.claim.right, plan).is_ok())
+    }
+
+    /// The rule has its rights and its approval, and its child stays within it.
     fn confirmer(&self) -> Caller {
         Caller::unchecked(self.stored.run.actor.clone())
     }
 
     async fn beget(&mut self, request: Request) {
+        match self.is_still_allowed().await {
+            Ok(true) => {}
+            Ok(false) => return self.give_up("whoever confirmed it no longer has the right"),
+            Err(_) => return self.pause(RETRY_PAUSE).await,
+        }
         let Ok(child) = self.engine.plan(&self.cluster, request, &self.confirmer()).await else {
             return self.pause(RETRY_PAUSE).await;
         };

@@ -11,6 +11,7 @@ use weir_shared::{
     memory::Memo,
     note::{Note, Risk},
     ops::Operation,
+    people::Via,
     run::{ItemResult, Leftover, Outcome, Run, RunRow},
     steps::Lock,
 };
@@ -36,6 +37,7 @@ pub struct StepProgress {
 /// What a run holds beyond its plan and its row in the list.
 #[derive(Serialize, Deserialize)]
 struct Document<'a> {
+    via: Via,
     accepted_risks: Cow<'a, [Risk]>,
     notes: Cow<'a, [Note]>,
     leftover: Cow<'a, Option<Leftover>>,
@@ -63,6 +65,7 @@ impl StoredRun {
     fn document(&self) -> Result<String> {
         let Self { run, progress, .. } = self;
         Ok(serde_json::to_string(&Document {
+            via: run.via,
             accepted_risks: Cow::Borrowed(&run.accepted_risks),
             notes: Cow::Borrowed(&run.notes),
             leftover: Cow::Borrowed(&run.leftover),
@@ -224,6 +227,7 @@ impl Store {
             plan: self.plan(&row.plan_id).await?.context("a run's plan is missing")?,
             id: row.id,
             actor: row.actor,
+            via: document.via,
             state: row.state,
             verdict: row.verdict,
             tally: row.tally,
