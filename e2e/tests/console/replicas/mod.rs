@@ -1,6 +1,7 @@
 //! Several consoles on one PostgreSQL.
 
 mod duties;
+mod people;
 mod sharing;
 mod takeover;
 
@@ -55,5 +56,5 @@ fn signal(name: &str, consoles: &[&Console]) -> Result<()> {
 
 /// The events that the audit trail holds for a plan, oldest first.
 fn audit(database: &Postgres, plan: &str) -> Result<Vec<String>> {
-    database.sql(&format!("SELECT event FROM audit WHERE plan_id = '{plan}' ORDER BY happened_at"))
+    database.sql(&format!("SELECT event FROM audit WHERE plan_id = '{plan}' ORDER BY id"))
 }
