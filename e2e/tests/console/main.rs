@@ -30,4 +30,5 @@ mod secured;
 mod sign_in;
 mod stale_plans;
 mod support;
+mod teams;
 mod undo_offsets;

@@ -8,51 +8,61 @@ use weir_e2e::{Reply, eventually};
 
 use super::{Api, Leg, Scene, column, elements, text};
 
-impl Scene {
+/// Someone who uses the API: the holder of a console's token, or a person who has signed in.
+pub trait ApiUser {
+    /// `path` is under `/api/v1`.
+    fn api_get(&self, path: &str) -> Result<Reply>;
+
+    fn api_post(&self, path: &str, body: Value) -> Result<Reply>;
+
+    fn cluster_name(&self) -> &str {
+        "default"
+    }
+
     /// Plans, applies with no risk accepted, and waits for the end.
-    pub fn change(&self, request: Value) -> Result<Run> {
+    fn change(&self, request: Value) -> Result<Run> {
         self.apply(&self.plan(request)?)
     }
 
-    pub fn plan(&self, request: Value) -> Result<Plan> {
+    fn plan(&self, request: Value) -> Result<Plan> {
         Ok(Plan(self.try_plan(request)?.success()?))
     }
 
-    pub fn try_plan(&self, request: Value) -> Result<Reply> {
-        self.console.post("/api/v1/clusters/default/plans", request)
+    fn try_plan(&self, request: Value) -> Result<Reply> {
+        self.api_post(&format!("/clusters/{}/plans", self.cluster_name()), request)
     }
 
     /// Applies with no risk accepted, and waits for the end.
-    pub fn apply(&self, plan: &Plan) -> Result<Run> {
+    fn apply(&self, plan: &Plan) -> Result<Run> {
         self.apply_accepting(plan, &[])
     }
 
-    pub fn apply_accepting(&self, plan: &Plan, risks: &[&str]) -> Result<Run> {
+    fn apply_accepting(&self, plan: &Plan, risks: &[&str]) -> Result<Run> {
         self.finished(&Run(self.try_apply(plan, risks)?.success()?))
     }
 
     /// Applies with no risk accepted, and returns at once.
-    pub fn begin(&self, plan: &Plan) -> Result<Run> {
+    fn begin(&self, plan: &Plan) -> Result<Run> {
         Ok(Run(self.try_apply(plan, &[])?.success()?))
     }
 
-    pub fn try_apply(&self, plan: &Plan, risks: &[&str]) -> Result<Reply> {
-        let path = format!("/api/v1/plans/{}/apply", plan.id());
-        self.console.post(&path, json!({ "accept_risks": risks }))
+    fn try_apply(&self, plan: &Plan, risks: &[&str]) -> Result<Reply> {
+        let path = format!("/plans/{}/apply", plan.id());
+        self.api_post(&path, json!({ "accept_risks": risks }))
     }
 
     /// The run once it has ended.
-    pub fn finished(&self, run: &Run) -> Result<Run> {
-        let run = self.console.get(&format!("/api/v1/runs/{}?wait=60", run.id()))?.success()?;
+    fn finished(&self, run: &Run) -> Result<Run> {
+        let run = self.api_get(&format!("/runs/{}?wait=60", run.id()))?.success()?;
         ensure!(run["state"] == "finished", "the run has not finished: {run}");
         Ok(Run(run))
     }
 
     /// The run once `is_so` holds for it.
-    pub fn run_when(&self, run: &Run, is_so: impl Fn(&Run) -> bool) -> Result<Run> {
+    fn run_when(&self, run: &Run, is_so: impl Fn(&Run) -> bool) -> Result<Run> {
         let mut latest = Run(Value::Null);
         let waited = eventually("the run to get there", || {
-            latest = Run(self.console.get(&format!("/api/v1/runs/{}", run.id()))?.success()?);
+            latest = Run(self.api_get(&format!("/runs/{}", run.id()))?.success()?);
             Ok(is_so(&latest))
         });
         waited.with_context(|| format!("it is {} with {}", latest["state"], latest["results"]))?;
@@ -60,16 +70,28 @@ impl Scene {
     }
 
     /// Applies with no risk accepted, and returns once the run waits.
-    pub fn begin_waiting(&self, plan: &Plan) -> Result<Run> {
+    fn begin_waiting(&self, plan: &Plan) -> Result<Run> {
         self.run_when(&self.begin(plan)?, |run| run["state"] == "waiting")
     }
 
     /// Asks the run to stop, and returns at once.
-    pub fn ask_to_abort(&self, run: &Run) -> Result<()> {
-        let path = format!("/api/v1/runs/{}/abort", run.id());
-        self.console.post(&path, json!({}))?.success().map(drop)
+    fn ask_to_abort(&self, run: &Run) -> Result<()> {
+        let path = format!("/runs/{}/abort", run.id());
+        self.api_post(&path, json!({}))?.success().map(drop)
+    }
+}
+
+impl ApiUser for Scene {
+    fn api_get(&self, path: &str) -> Result<Reply> {
+        self.console.get(&format!("/api/v1{path}"))
     }
 
+    fn api_post(&self, path: &str, body: Value) -> Result<Reply> {
+        self.console.post(&format!("/api/v1{path}"), body)
+    }
+}
+
+impl Scene {
     /// Applies the plan, and does a `kill -9` while one leg of its write is on the way.
     pub fn kill_console_during(&mut self, plan: &Plan, api: Api, leg: Leg) -> Result<Run> {
         let run = self.proxy.hold(api, leg, || self.begin(plan))?;

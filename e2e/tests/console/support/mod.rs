@@ -13,7 +13,7 @@ pub use weir_e2e::{
     Commit, Console, Consumer, Move, NewTopic, Output, Reply, Resource, Weir, eventually,
 };
 
-pub use self::change::{Plan, Run};
+pub use self::change::{ApiUser, Plan, Run};
 pub use self::clock::{HOUR, MINUTE, NOON, now};
 pub use self::proxy::{Api, Leg, Proxy};
 pub use self::requests::*;

@@ -45,31 +45,41 @@ impl Scene {
 
     /// [`Self::shared`], with a console that is started differently.
     pub fn shared_with(set_up: impl FnOnce(ConsoleBuilder) -> ConsoleBuilder) -> Result<Self> {
-        Self::on(started(&SHARED)?, None, set_up)
+        Self::shared_from(|bootstrap| set_up(Console::builder(bootstrap)))
+    }
+
+    /// [`Self::shared`], with any console for the bootstrap address that `console` is given.
+    pub fn shared_from(console: impl FnOnce(&str) -> ConsoleBuilder) -> Result<Self> {
+        Self::on(started(&SHARED)?, None, console)
     }
 
     /// On one shared broker with tiered storage and `delete.topic.enable=false`.
     pub fn peculiar() -> Result<Self> {
-        Self::on(started(&PECULIAR)?, None, |console| console)
+        Self::on(started(&PECULIAR)?, None, Console::builder)
     }
 
     /// Alone on a cluster with no topic, move or throttle. Brokers 1 to 3 run and may be stopped.
     /// Broker 4 is down, so a move to it stays in flight at no cost.
     pub fn exclusive() -> Result<Self> {
+        Self::exclusive_from(Console::builder)
+    }
+
+    /// [`Self::exclusive`], with any console for the bootstrap address that `console` is given.
+    pub fn exclusive_from(console: impl FnOnce(&str) -> ConsoleBuilder) -> Result<Self> {
         let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         let cluster = started(&EXCLUSIVE)?;
         // Tidying first, rather than afterwards, also covers a test that failed half-way.
         tidy(cluster)?;
-        Self::on(cluster, Some(turn), |console| console)
+        Self::on(cluster, Some(turn), console)
     }
 
     fn on(
         cluster: &'static Cluster,
         turn: Option<MutexGuard<'static, ()>>,
-        set_up: impl FnOnce(ConsoleBuilder) -> ConsoleBuilder,
+        console: impl FnOnce(&str) -> ConsoleBuilder,
     ) -> Result<Self> {
         let proxy = Proxy::before(&cluster.bootstrap())?;
-        let console = set_up(Console::builder(&proxy.bootstrap())).start()?;
+        let console = console(&proxy.bootstrap()).start()?;
         Ok(Self { cluster, kafka: cluster.witness(), console, proxy, _turn: turn })
     }
 

@@ -31,4 +31,23 @@ impl Scene {
         ensure!(changed.len() == 1, "the store has no plan {}", plan.id());
         Ok(())
     }
+
+    /// Moves every time that is stored of a plan and its approval so many milliseconds back.
+    pub fn age(&self, plan: &Plan, millis: i64) -> Result<()> {
+        let earlier = |field| format!("'$.{field}', (document ->> '$.{field}') - {millis}");
+        let [created, expires, requested, decided] =
+            ["created_at", "expires_at", "requested_at", "decision.at"].map(earlier);
+        let plans = format!(
+            "UPDATE plans SET expires_at = expires_at - {millis},
+                 document = json_replace(document, {created}, {expires})
+             WHERE id = ?1 RETURNING id"
+        );
+        ensure!(self.sql(&plans, &[plan.id()])?.len() == 1, "the store has no plan {}", plan.id());
+        let approvals = format!(
+            "UPDATE approvals SET requested_at = requested_at - {millis},
+                 document = json_replace(document, {requested}, {decided})
+             WHERE plan_id = ?1"
+        );
+        self.sql(&approvals, &[plan.id()]).map(drop)
+    }
 }
