@@ -1,7 +1,9 @@
 //! The ways out of the audit trail: the export, the log and the webhook.
 
 pub mod export;
+mod message;
 mod relay;
+mod webhook;
 
 use weir_shared::ids::Timestamp;
 

@@ -8,7 +8,7 @@ use tokio::time::timeout;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use weir_shared::audit::AuditEntry;
 
-use super::utc;
+use super::{utc, webhook::Webhook};
 use crate::{
     config::Config,
     engine::Engine,
@@ -26,9 +26,13 @@ pub struct Relay {
 }
 
 impl Relay {
-    pub async fn start(engine: &Arc<Engine>, _: &Config) -> Result<Self> {
+    pub async fn start(engine: &Arc<Engine>, config: &Config) -> Result<Self> {
         let relay = Self::default();
         relay.spawn(engine, Log);
+        if let Some(webhook) = Webhook::new(config)? {
+            engine.store.open_outlet(Outlet::Webhook).await?;
+            relay.spawn(engine, webhook);
+        }
         Ok(relay)
     }
 
@@ -74,9 +78,7 @@ impl Sink for Log {
 
     async fn advance(&mut self, store: &Store) -> Result<bool> {
         let entries = store.queued(Self::OUTLET).await?;
-        if !entries.is_empty() {
-            store.dequeue(Self::OUTLET, &entries, log).await?;
-        }
+        store.dequeue(Self::OUTLET, &entries, log).await?;
         Ok(!entries.is_empty())
     }
 }

@@ -1,5 +1,6 @@
 //! `weir.toml`. Whatever is unknown, missing or contradictory in it stops the start and is named.
 
+mod audit;
 mod cluster;
 mod reload;
 mod role;
@@ -12,12 +13,13 @@ use itertools::Itertools;
 use serde::Deserialize;
 use weir_shared::input::Invalid;
 
-use self::{cluster::ClusterEntry, role::Roles, sign_in::Networks};
 pub use self::{
+    audit::{Audit, WebhookUrl},
     reload::{Live, keep_current},
     sign_in::{Oidc, Proxy, SignIn, User},
     value::{FilePath, PublicUrl, Secret, base_path},
 };
+use self::{cluster::ClusterEntry, role::Roles, sign_in::Networks};
 use crate::{cluster::Cluster, text_file};
 
 #[derive(Default, Deserialize)]
@@ -76,12 +78,6 @@ impl Store {
     }
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Audit {
-    pub webhook: Option<Secret>,
-}
-
 impl Config {
     pub fn load(path: &Path) -> Result<Self, Invalid> {
         let dir = path.parent().unwrap_or(path);
@@ -93,7 +89,7 @@ impl Config {
         let config: Self = toml::from_str(text).map_err(|error| {
             let before = text.bytes().take(error.span().map_or(0, |span| span.start));
             let line = before.filter(|byte| *byte == b'\n').count() + 1;
-            Invalid::new(format!("line {line}"), error.message())
+            Invalid::new(format!("line {line}"), value::unquoted(error.message()))
         })?;
         config.check()?;
         Ok(config)

@@ -60,11 +60,15 @@ impl TryFrom<Value> for Secret {
             Value::Table(table) if table.len() == 1 => match table.into_iter().next() {
                 Some((key, Value::String(name))) if key == "env" => {
                     let text = env::var(&name).ok().filter(|text| !text.is_empty());
+                    // Anything but a variable's usual kind of name may be the secret itself.
+                    let is_name =
+                        |c: char| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_';
+                    let name = if name.chars().all(is_name) { &name } else { "of that name" };
                     text.ok_or_else(|| {
                         format!("the environment variable {name} is unset or empty")
                     })?
                 }
-                Some((key, Value::String(path))) if key == "file" => {
+                Some((key, Value::String(path))) if key == "file" && !path.contains("://") => {
                     // Editors and `echo` end a file with a line break, which is not part of it.
                     let whole = |text: &str| Ok(text.trim_end_matches(['\r', '\n']).to_owned());
                     text_file::read(&FilePath::from(path), whole).map_err(|why| why.to_string())?
@@ -81,6 +85,20 @@ impl Deref for Secret {
     type Target = SecretString;
     fn deref(&self) -> &SecretString {
         &self.0
+    }
+}
+
+/// Serde's complaint without the value that it repeats, which may be a secret under the wrong key.
+/// A misspelt word stays, so that it can be found in a list.
+pub(super) fn unquoted(complaint: &str) -> String {
+    let Some((found, expected)) = complaint.rsplit_once(", expected ") else {
+        return complaint.into();
+    };
+    let is_word = |text: &str| text.chars().all(|c| c.is_ascii_alphabetic() || "-_ ".contains(c));
+    match found.split_once(['"', '`']) {
+        Some(("unknown field ", _)) | None => complaint.into(),
+        Some(("unknown variant ", word)) if is_word(word.trim_end_matches('`')) => complaint.into(),
+        Some((kind, _)) => format!("{}, expected {expected}", kind.trim_end()),
     }
 }
 

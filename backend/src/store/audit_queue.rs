@@ -48,6 +48,9 @@ impl Store {
         entries: &[AuditEntry],
         pass_on: impl Fn(&AuditEntry),
     ) -> Result<()> {
+        if entries.is_empty() {
+            return Ok(());
+        }
         let (mut tx, mut taken) = (self.preparatory().await?, Vec::new());
         for entry in entries {
             let delete = sqlx::query("DELETE FROM audit_queue WHERE outlet = $1 AND entry_id = $2");

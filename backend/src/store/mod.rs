@@ -24,6 +24,7 @@ mod audit_search;
 mod census;
 mod history;
 mod hold;
+mod inspect;
 mod lease;
 mod locks;
 mod memos;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use secrecy::{ExposeSecret, SecretString};
 use sqlx::{
-    ConnectOptions, Executor,
+    AnyConnection, ConnectOptions, Executor,
     any::{AnyConnectOptions, AnyPoolOptions, install_default_drivers},
 };
 use tokio::time::timeout;
@@ -48,21 +48,25 @@ impl Store {
     }
 
     async fn connect_to(url: &str, lease: Duration) -> Result<Self> {
-        let options = parse(url)?;
-        install_default_drivers();
-        // Not from the pool, which would retry and then report a time-out in place of the cause.
-        let first = timeout(CONNECT_TIMEOUT, options.connect()).await;
-        let mut first = first.context("it does not answer")??;
-        first.execute("SET client_min_messages = warning").await?;
-        let encoding: String =
-            sqlx::query_scalar("SHOW server_encoding").fetch_one(&mut first).await?;
-        ensure!(encoding == "UTF8", "the database's encoding is {encoding}, and must be UTF8");
+        let (options, mut first) = first_connection(url).await?;
         migrate(&mut first).await?;
         let owner = Owner::Leases(Keeper::start(first, options.clone(), lease).await?);
         let pool =
             AnyPoolOptions::new().acquire_timeout(CONNECT_TIMEOUT).connect_lazy_with(options);
         Ok(Self::new(pool, &DIALECT, owner))
     }
+}
+
+pub(super) async fn first_connection(url: &str) -> Result<(AnyConnectOptions, AnyConnection)> {
+    let options = parse(url)?;
+    install_default_drivers();
+    // Not from the pool, which would retry and then report a time-out in place of the cause.
+    let first = timeout(CONNECT_TIMEOUT, options.connect()).await;
+    let mut first = first.context("it does not answer")??;
+    first.execute("SET client_min_messages = warning").await?;
+    let encoding: String = sqlx::query_scalar("SHOW server_encoding").fetch_one(&mut first).await?;
+    ensure!(encoding == "UTF8", "the database's encoding is {encoding}, and must be UTF8");
+    Ok((options, first))
 }
 
 /// No error repeats any of `url`: a password that is not escaped can end up in any part of it.

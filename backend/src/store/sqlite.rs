@@ -16,6 +16,8 @@ use sqlx::{
 
 use super::{Dialect, Owner, Store, migrate, owner::LockFile};
 
+pub(super) const FILE: &str = "weir.db";
+
 const DIALECT: Dialect = Dialect {
     durable: "PRAGMA synchronous = FULL; BEGIN IMMEDIATE",
     preparatory: "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE",
@@ -46,23 +48,27 @@ impl Store {
         opening.lock()?;
         // SQLite gives its side files the permissions of the main one. Closing any handle on that
         // file drops SQLite's locks on it, so it is touched only to create it.
-        let path = std::path::absolute(dir.join("weir.db"))?;
+        let path = std::path::absolute(dir.join(FILE))?;
         if !path.exists() {
             private_file(&path)?;
         }
-        install_default_drivers();
-        let path = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
         let pool = AnyPoolOptions::new()
             .max_connections(4)
             .test_before_acquire(false)
             .after_connect(|connection, _| {
                 Box::pin(async { connection.execute(SETTINGS).await.map(drop) })
             })
-            .connect(&format!("sqlite:{path}"))
+            .connect(&url(&path))
             .await?;
         migrate(&mut *pool.acquire().await?).await?;
         Ok(Self::new(pool, &DIALECT, Owner::Files(LockFile::register(&dir.join("owners"))?)))
     }
+}
+
+/// The address under which sqlx opens a file.
+pub(super) fn url(path: &Path) -> String {
+    install_default_drivers();
+    format!("sqlite:{}", percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC))
 }
 
 pub(super) fn private_dir(path: &Path) -> io::Result<()> {

@@ -4,7 +4,9 @@
 //! here as it would for a script. What happened in Kafka is always read back by the witness.
 
 mod acls;
+mod audit;
 mod cancel_all;
+mod check;
 mod command_line;
 mod delete_by_time;
 mod delete_commits;
@@ -13,6 +15,7 @@ mod differential;
 mod equivalents;
 mod group_types;
 mod hosting;
+mod metrics;
 mod moves;
 mod outages;
 mod purge_by_retention;

@@ -42,7 +42,7 @@ pub async fn check(cluster: &Cluster) -> (Option<ClusterId>, Report) {
         report.add(check, status, message);
     }
     if let Some(expiry) = expiry {
-        report.add_expiry(&expiry.certificate, expiry.at);
+        report.add_expiry(&expiry);
     }
     (found.ok().map(|found| found.id), report)
 }

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::json;
+use tokio::net::lookup_host;
 use weir_shared::{
     input::Invalid,
     text::{self, count},
@@ -19,7 +20,7 @@ use super::{
     connect::{Target, no_cluster},
     output::Output,
 };
-use crate::{config::Config, error::Result};
+use crate::{auth::provider::Provider, config::{Config, Oidc}, error::Result, http::tls, kafka::Expiry, store::Store};
 
 /// A certificate with less left than this is worth a warning.
 const SOON_SECONDS: i64 = 30 * 24 * 3600;
@@ -46,11 +47,41 @@ impl Args {
             let summary = format!("{} names {}", path.display(), count(clusters.len(), "cluster"));
             console.add("configuration", Status::Ok, summary);
         }
-        let (tried,) = join!(join_all(clusters.iter().map(cluster::check)));
+        if let Some(listen) = &config.server.listen {
+            // Resolved but not bound, since the console may be running there.
+            let found = lookup_host(listen).await.ok().and_then(|mut all| all.next());
+            found.ok_or_else(|| Invalid::new("server.listen", "is not a HOST:PORT"))?;
+        }
+        if let Some(expiry) = config.server.tls.as_ref().map(tls::check).transpose()?.flatten() {
+            console.add_expiry(&expiry);
+        }
+        let oidc = config.sign_in.as_ref().and_then(|sign_in| sign_in.oidc.as_ref());
+        let (store, provider, tried) = join!(
+            inspect_store(target, &config),
+            join_all(oidc.map(discover)),
+            join_all(clusters.iter().map(cluster::check))
+        );
+        provider.into_iter().for_each(|found| console.add_result("sign-in", found));
+        console.add_result("store", store);
+        if config.audit.webhook.is_some() {
+            console.add("webhook", Status::Ok, "its address is well formed; nothing was posted");
+        }
         let mut reports = vec![console];
         reports.extend(cluster::with_twins_noted(tried));
         Ok(print(&reports, out))
     }
+}
+
+async fn inspect_store(target: &Target, config: &Config) -> anyhow::Result<String> {
+    match &config.store.url {
+        Some(url) => Store::inspect_url(url).await,
+        None => Store::inspect_dir(&target.data_dir(config)?).await,
+    }
+}
+
+async fn discover(oidc: &Oidc) -> Result<String, String> {
+    Provider::discover(oidc).await.map_err(|error| format!("{error:#}"))?;
+    Ok(format!("{} gives its endpoints and keys; only a sign-in tries the client", *oidc.issuer))
 }
 
 /// What was found about the console itself, or about one cluster.
@@ -93,7 +124,7 @@ impl Report {
         }
     }
 
-    fn add_expiry(&mut self, certificate: &str, at: Timestamp) {
+    fn add_expiry(&mut self, Expiry { certificate, at }: &Expiry) {
         let (left, day) = (at.as_second() - Timestamp::now().as_second(), at.strftime("%F"));
         let span = text::duration(left.unsigned_abs());
         let (status, when) = match left {

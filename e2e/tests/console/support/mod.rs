@@ -2,6 +2,7 @@
 
 mod change;
 mod clock;
+mod hook;
 mod proxy;
 mod requests;
 mod scene;
@@ -15,6 +16,7 @@ pub use weir_e2e::{
 
 pub use self::change::{ApiUser, Plan, Run};
 pub use self::clock::{HOUR, MINUTE, NOON, now};
+pub use self::hook::Hook;
 pub use self::proxy::{Api, Leg, Proxy};
 pub use self::requests::*;
 pub use self::scene::{Scene, unique};
