@@ -20,7 +20,14 @@ use super::{
     connect::{Target, no_cluster},
     output::Output,
 };
-use crate::{auth::provider::Provider, config::{Config, Oidc}, error::Result, http::tls, kafka::Expiry, store::Store};
+use crate::{
+    auth::provider::Provider,
+    config::{Config, Oidc},
+    error::Result,
+    http::tls,
+    kafka::Expiry,
+    store::Store,
+};
 
 /// A certificate with less left than this is worth a warning.
 const SOON_SECONDS: i64 = 30 * 24 * 3600;

@@ -127,6 +127,7 @@ fn the_example_loads_as_it_is_and_with_every_key_switched_on() -> Result<()> {
     let authority = &Secured::shared()?.authority;
     let pair = fs::read(authority.server()?)?;
     ["weir.crt", "weir.key"].iter().try_for_each(|name| weir.file(name, &pair).map(drop))?;
+    weir.file("company-ca.pem", fs::read(&authority.certificate)?)?;
     let hash = weir.shell("echo 'a long enough password' | weir hash-password", "".as_ref())?;
     let hash = hash.success()?.stdout;
     for without in ["url lease_seconds", "data_dir"] {
