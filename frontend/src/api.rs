@@ -3,6 +3,7 @@
 use gloo_net::http::Request;
 use leptos::prelude::Track;
 use serde::{Serialize, de::DeserializeOwned};
+use web_sys::AbortSignal;
 use weir_shared::api::{Problem, ProblemCode};
 
 use crate::{
@@ -48,19 +49,20 @@ impl Call {
     }
 
     pub async fn send<T: DeserializeOwned>(&self) -> Result<T, Problem> {
-        parse(&self.text().await?)
+        parse(&self.text(None).await?)
     }
 
-    pub async fn text(&self) -> Result<String, Problem> {
+    pub async fn text(&self, abort: Option<&AbortSignal>) -> Result<String, Problem> {
         let unreachable = |_| {
             let message = "Weir's server did not answer. Check that it is running and reachable.";
             Problem::new(ProblemCode::Internal, message)
         };
         let request = match &self.body {
-            None => Request::get(&self.url).build(),
-            Some(body) => {
-                Request::post(&self.url).header("Content-Type", "application/json").body(body)
-            }
+            None => Request::get(&self.url).abort_signal(abort).build(),
+            Some(body) => Request::post(&self.url)
+                .abort_signal(abort)
+                .header("Content-Type", "application/json")
+                .body(body),
         };
         let response = request.map_err(unreachable)?.send().await.map_err(unreachable)?;
         let text = response.text().await.map_err(unreachable)?;

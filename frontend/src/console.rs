@@ -37,7 +37,9 @@ pub struct Console {
     /// How far the server's clock is ahead of the browser's, in milliseconds.
     skew: StoredValue<i64>,
     stream: StoredValue<Option<EventSource>, LocalStorage>,
-    connecting: StoredValue<bool>,
+    /// The requests for the session that have been sent, and the latest that has been answered.
+    asked: StoredValue<u64>,
+    answered: StoredValue<u64>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -77,7 +79,8 @@ impl Console {
             approval_changed: Trigger::new(),
             skew: StoredValue::new(0),
             stream: StoredValue::new_local(None),
-            connecting: StoredValue::new(false),
+            asked: StoredValue::new(0),
+            answered: StoredValue::new(0),
         };
         provide_context(console);
         spawn_local(console.connect());
@@ -129,15 +132,20 @@ impl Console {
     fn tend(self) {
         if document().hidden() {
             self.close_stream();
-        } else if !self.connecting.get_value() {
+        } else if self.answered.get_value() == self.asked.get_value() {
             spawn_local(self.connect());
         }
     }
 
     pub async fn connect(self) {
-        self.connecting.set_value(true);
+        let turn = self.asked.get_value() + 1;
+        self.asked.set_value(turn);
         let answer = Call::get(address::api(&["session"])).send::<Session>().await;
-        self.connecting.set_value(false);
+        // A refusal from before a sign-in must not undo it.
+        if turn != self.asked.get_value() {
+            return;
+        }
+        self.answered.set_value(turn);
         match answer {
             Ok(session) => self.enter(session),
             Err(problem) => {

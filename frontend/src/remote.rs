@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use leptos::{prelude::*, task::spawn_local};
 use serde::de::DeserializeOwned;
+use web_sys::AbortController;
 use weir_shared::api::{Problem, ProblemCode};
 
 use crate::{
@@ -58,6 +59,10 @@ type Accept = Arc<dyn Fn(&str) -> Result<(), Problem>>;
 fn follow(call: Box<dyn Fn() -> Option<Call>>, accept: Accept, problem: RwSignal<Option<Problem>>) {
     let in_flight = StoredValue::new(None::<Call>);
     let (turn, missed, again) = (StoredValue::new(0u64), StoredValue::new(false), Trigger::new());
+    // A browser has six connections, and those that wait for a slow cluster must not stay taken
+    // once its page has been left.
+    let leaving = StoredValue::new_local(AbortController::new().ok());
+    on_cleanup(move || _ = leaving.try_get_value().flatten().map(|it| it.abort()));
     Effect::new(move || {
         again.track();
         let Some(call) = call() else { return };
@@ -68,8 +73,9 @@ fn follow(call: Box<dyn Fn() -> Option<Call>>, accept: Accept, problem: RwSignal
         in_flight.set_value(Some(call.clone()));
         turn.update_value(|turn| *turn += 1);
         let (mine, accept) = (turn.get_value(), accept.clone());
+        let left = leaving.get_value().map(|it| it.signal());
         spawn_local(async move {
-            let answer = call.text().await;
+            let answer = call.text(left.as_ref()).await;
             if turn.try_get_value() != Some(mine) {
                 return;
             }

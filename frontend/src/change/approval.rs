@@ -21,7 +21,7 @@ pub fn of_review(review: Review) -> AnyView {
         let right = status.plan.claim.right;
         let Some(approval) = &status.approval else {
             let words =
-                format!("This needs the approval of a second person who has the right {right}.");
+                format!("This needs the approval of a second person who has the {right} right.");
             return if standing == Standing::Unasked {
                 ui::aside(Icon::SEAL, words)
             } else {
@@ -35,13 +35,13 @@ pub fn of_review(review: Review) -> AnyView {
             Standing::Free | Standing::Unasked | Standing::Waiting => (
                 Tone::Active,
                 "Waiting for approval",
-                until(&format!("Another person with the right {right} can approve it until ")),
+                until(&format!("Another person with the {right} right can approve it until ")),
             ),
             Standing::Decided(Answer::Approved) => (
                 Tone::Active,
                 "Approved",
                 until(&format!(
-                    "Nothing has changed yet. Anyone with the right {right} can apply it until "
+                    "Nothing has changed yet. Anyone with the {right} right can apply it until "
                 )),
             ),
             Standing::Decided(Answer::Rejected) => (Tone::Bad, "Rejected", ui::text(UNCHANGED)),

@@ -37,10 +37,15 @@ pub fn view(review: Review, act: Signal<String>) -> AnyView {
     };
     let may_break =
         Memo::new(move |_| review.with(|it| rights::refusal_of(Right::BreakGlass, it)).is_none());
+    // Its answer must outlive the form, which goes as soon as the plan is seen to be applied.
+    let breaker = Sender::new();
     let is_held = move || matches!(review.standing.get(), Standing::Unasked | Standing::Waiting);
     let breakable = move || is_held() && may_break.get() && review.obstacle().is_none();
-    vec![ui::depending(bar, content), ui::when(breakable, move || break_glass(review, act))]
-        .into_any()
+    vec![
+        ui::depending(bar, content),
+        ui::when(breakable, move || break_glass(review, act, breaker)),
+    ]
+    .into_any()
 }
 
 fn apply(review: Review, act: Signal<String>) -> AnyView {
@@ -101,8 +106,8 @@ fn applied(review: Review) -> AnyView {
     ui::group("action-bar", vec![ui::text("This plan has been applied."), result]).view()
 }
 
-fn break_glass(review: Review, act: Signal<String>) -> AnyView {
-    let (reason, sender) = (RwSignal::new(String::new()), Sender::new());
+fn break_glass(review: Review, act: Signal<String>, sender: Sender) -> AnyView {
+    let reason = RwSignal::new(String::new());
     let (confirmation, ready) = review.confirmation(sender, move || says_something(reason));
     let label = Signal::derive(move || format!("{} without approval", act.get()));
     let warning = "For an incident that cannot wait. It applies the plan at once. Your name and reason \

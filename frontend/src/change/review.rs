@@ -48,20 +48,23 @@ pub(super) enum Standing {
 }
 
 pub fn page(id: PlanId) -> AnyView {
-    let (console, others_act) = (console(), RwSignal::new(false));
-    let follows = Memo::new(move |_| others_act.get());
+    let (console, stale) = (console(), Trigger::new());
     let remote = Remote::<PlanStatus>::new(move || {
-        // A plan can be large, so it is fetched again only while others may act on it.
-        if follows.get() {
-            console.approval_changed.track();
-            console.run_changed.track();
-        }
+        stale.track();
         Some(Call::get(address::api(&["plans", &id])))
     });
-    Effect::new(move || {
-        others_act
-            .set(remote.value.get().is_some_and(|it| it.plan.needs_approval && it.run.is_none()));
-    });
+    // A plan can be large, so it is fetched again only while others may act on it.
+    let refresh = move |_: &_, _: Option<&_>, _| {
+        if remote.value.get_untracked().is_none_or(|it| it.plan.needs_approval && it.run.is_none())
+        {
+            stale.notify();
+        }
+    };
+    Effect::watch(
+        move || [console.approval_changed, console.run_changed].map(|it| it.track()),
+        refresh,
+        false,
+    );
     remote.show(move |status| content(Review::new(remote, status)))
 }
 

@@ -79,7 +79,7 @@ impl Sender {
         self.busy.set(true);
         self.problem.set(None);
         spawn_local(async move {
-            let answer = call.text().await;
+            let answer = call.text(None).await;
             // Someone who has left the page meanwhile is not pulled back.
             if self.busy.is_disposed() {
                 return;

@@ -21,7 +21,6 @@ const COLUMNS: &[Column] = &[
     Column::text("Cluster"),
     Column::text("Asked by"),
     Column::text("State"),
-    Column::figure("Expires in"),
 ];
 
 pub fn page() -> AnyView {
@@ -61,9 +60,10 @@ fn row(_: &Vec<Waiting>, Waiting { approval, for_me }: &Waiting) -> Row {
     let title = ui::link("strong", &approval.title, Address::Plan(approval.plan_id.clone()).href());
     let tone = if *for_me { Tone::Active } else { Tone::Neutral };
     let state = match &approval.decision {
-        None => vec![ui::badge(tone, "to approve")],
-        Some(it) => vec![ui::badge(tone, "to apply"), ui::muted(format!("approved by {}", it.by))],
+        None => "to approve",
+        Some(_) => "approved, to apply",
     };
+    let left = format!("expires in {}", console().time_until(approval.expires_at()));
     let cells = vec![
         ui::stack(vec![title, ui::muted(&approval.summary), ui::styled("quote", &approval.reason)]),
         widgets::any_cluster(&approval.cluster),
@@ -71,8 +71,7 @@ fn row(_: &Vec<Waiting>, Waiting { approval, for_me }: &Waiting) -> Row {
             ui::text(&*approval.author),
             ui::muted(console().age(approval.requested_at)),
         ]),
-        ui::stack(state),
-        ui::text(console().time_until(approval.expires_at())),
+        ui::stack(vec![ui::badge(tone, state), ui::muted(left)]),
     ];
     Row::keyed(&approval.plan_id, cells)
 }

@@ -39,6 +39,7 @@ fn content(data: Signal<Arc<Overview>>) -> AnyView {
     let moving = Table::new("Moves in flight", moves::COLUMNS)
         .cards()
         .or_else(move || match data.get().moves_gap {
+            None if data.get().hidden => ui::empty("No partition in your scope is being moved", ""),
             None => ui::empty("No partition is being moved", ""),
             Some(_) => ui::empty("No moves could be read", ""),
         })

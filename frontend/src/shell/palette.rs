@@ -122,8 +122,11 @@ pub fn view() -> AnyView {
 }
 
 fn targets(is_open: RwSignal<bool>, search: RwSignal<String>) -> Memo<Vec<Target>> {
+    let answered = Memo::new(|_| console().status().is_some_and(|it| it.read_at.is_some()));
     let call = move |list: &'static str| {
-        move || is_open.get().then(|| Call::search(list, &search.read(), OFFERED))
+        move || {
+            (is_open.get() && answered.get()).then(|| Call::search(list, &search.read(), OFFERED))
+        }
     };
     let topics = Remote::<Page<TopicRow>>::new(call("topics"));
     let groups = Remote::<Page<GroupRow>>::new(call("groups"));

@@ -17,7 +17,7 @@ use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 use weir_shared::{
-    access::{Claim, Right},
+    access::{Claim, Right, Sight},
     facts::Facts,
     input::Invalid,
     ops::Request,
@@ -119,7 +119,8 @@ impl FormPage {
     /// Why the person may not review what `form` holds, for this topic and group if given.
     fn refusal(self, form: Form, topic: Option<&str>, group: Option<&str>) -> Option<String> {
         let request = (self.request)(form).ok();
-        let claim = request.and_then(|request| Claim::of(&request, &Facts::default()).ok());
+        let claim =
+            request.and_then(|request| Claim::of(&request, &Facts::default(), &Sight::full()).ok());
         let (right, throughout) =
             claim.map_or((self.right, false), |claim| (claim.right, claim.reach.whole_cluster));
         rights::refusal(right, throughout).or_else(|| rights::refusal_on(right, topic, group))
