@@ -2,6 +2,7 @@
 
 mod data;
 mod shop;
+mod team;
 
 use std::time::{Duration, SystemTime};
 use std::{fs, io, process, thread};
@@ -10,6 +11,8 @@ use anyhow::Result;
 use clap::Parser;
 use serde_json::json;
 use weir_e2e::{Cluster, Console, KAFKA_VERSION, weir_binary};
+
+use crate::team::{Account, Team};
 
 /// Runs a real Kafka cluster with a shop's data, and Weir on it, until Ctrl-C.
 #[derive(Parser)]
@@ -20,6 +23,9 @@ struct Args {
     /// Run the cluster alone
     #[arg(long)]
     no_console: bool,
+    /// Host it as a team would: sign-in, roles, approval, and a second cluster
+    #[arg(long, conflicts_with = "no_console")]
+    team: bool,
     /// Restart the console whenever its binary changes
     #[arg(long, conflicts_with = "no_console")]
     watch: bool,
@@ -43,19 +49,30 @@ fn main() -> Result<()> {
     eprintln!("Stocking the shop…");
     shop::open(cluster.witness())?;
 
+    if args.team {
+        eprintln!("Starting a second cluster, of one broker…");
+    }
+    let team = args.team.then(Team::gather).transpose()?;
+
     let bootstrap = cluster.bootstrap();
-    let builder = Console::builder(&bootstrap).arg("--no-auth").without_token().prefer_port(8080);
+    let builder = match &team {
+        Some(team) => team.console(&bootstrap)?,
+        None => Console::builder(&bootstrap).arg("--no-auth"),
+    };
+    let builder = builder.without_token().prefer_port(8080);
     let mut console = (!args.no_console).then(|| builder.start()).transpose()?;
     let url = console.as_ref().map(Console::url);
     if args.json {
         let witness = cluster.witness().url();
-        println!("{}", json!({ "console": url, "bootstrap": bootstrap, "witness": witness }));
-    } else {
-        println!();
-        if let Some(url) = url {
-            println!("  Weir   {url}");
+        let mut line = json!({ "console": url, "bootstrap": bootstrap, "witness": witness });
+        if let Some(Team { accounts, staging }) = &team {
+            line["accounts"] = json!(accounts);
+            line["staging"] =
+                json!({ "bootstrap": staging.bootstrap(), "witness": staging.witness().url() });
         }
-        println!("  Kafka  {bootstrap}\n\n{}\nCtrl-C stops everything.", shop::THINGS_TO_TRY);
+        println!("{line}");
+    } else {
+        announce(url, &bootstrap, team.as_ref());
     }
 
     match &mut console {
@@ -64,6 +81,22 @@ fn main() -> Result<()> {
             thread::park();
         },
     }
+}
+
+fn announce(url: Option<String>, bootstrap: &str, team: Option<&Team>) {
+    println!();
+    if let Some(url) = url {
+        println!("  Weir   {url}");
+    }
+    println!("  Kafka  {bootstrap}");
+    if let Some(Team { accounts, staging }) = team {
+        println!("         {} (staging)\n\n  Name      Password", staging.bootstrap());
+        for Account { name, password } in accounts {
+            println!("  {name:<9} {password}");
+        }
+    }
+    let things_to_try = if team.is_some() { team::THINGS_TO_TRY } else { shop::THINGS_TO_TRY };
+    println!("\n{things_to_try}\nCtrl-C stops everything.");
 }
 
 fn restart_on_rebuild(console: &mut Console) -> ! {
