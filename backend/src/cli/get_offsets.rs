@@ -50,6 +50,12 @@ impl Args {
     pub async fn run(self, Session { client, out }: &Session) -> Result<Exit> {
         let all: Page<TopicOutline> = client.get(&client.on_cluster("partitions")?).await?;
         let topics: Vec<_> = all.items.iter().filter_map(|topic| self.select(topic)).collect();
+        // A pattern that is just the name of a topic that was found leaves nothing to be missed.
+        let is_pattern = |one: &Selection| {
+            Some(whole_name(&one.topic).as_str()) == self.topic.as_ref().map(Regex::as_str)
+        };
+        let is_named = topics.iter().any(is_pattern);
+        out.note_scope("topics", all.hidden && !is_named);
         if topics.is_empty() {
             if let Some(gap) = all.gap {
                 return Err(Problem::from(gap).into());
@@ -70,7 +76,7 @@ impl Args {
             }
         }
         out.document(&page);
-        let listed_all = out.report_gap("topics", all.gap.as_ref());
+        let listed_all = is_named || out.report_gap("topics", all.gap.as_ref());
         Ok(Exit::done_if(listed_all && page.items.iter().all(|found| found.gap.is_none())))
     }
 
@@ -94,7 +100,11 @@ impl Args {
 /// As in Kafka's tool, a comma separates alternatives and spaces mean nothing.
 fn pattern(text: &str) -> Result<Regex, regex::Error> {
     let alternatives = text.replace(',', "|").replace(' ', "");
-    Regex::new(&format!("^(?:{})$", alternatives.trim_matches(['"', '\''])))
+    Regex::new(&whole_name(alternatives.trim_matches(['"', '\''])))
+}
+
+fn whole_name(pattern: &str) -> String {
+    format!("^(?:{pattern})$")
 }
 
 fn rule(text: &str) -> Result<Rule, Invalid> {

@@ -87,8 +87,18 @@ impl Output {
 
     /// Says why some `things` may be missing from a list, and gives whether it is whole.
     pub fn report_gap(&self, things: &str, gap: Option<&Gap>) -> bool {
-        gap.inspect(|gap| self.warn(format!("error: Some {things} may be missing: {gap}")))
+        self.note_scope(things, gap == Some(&Gap::OutOfScope));
+        let fault = gap.filter(|gap| **gap != Gap::OutOfScope);
+        fault
+            .inspect(|gap| self.warn(format!("error: Some {things} may be missing: {gap}")))
             .is_none()
+    }
+
+    /// What a person's roles hide is no failure, but must not pass for all that there is.
+    pub fn note_scope(&self, things: &str, hidden: bool) {
+        if hidden {
+            self.warn(format!("note: The {things} outside the scope of your roles are left out."));
+        }
     }
 
     /// Scripts for Kafka's tools pass `--timeout`. It is not worth failing them for.

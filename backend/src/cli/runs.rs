@@ -71,6 +71,7 @@ async fn list(Session { client, out }: &Session, query: &ListQuery) -> Result<Ex
         [id, local_time(run.started_at), actor, state, run.tally.to_string(), run.title.clone()]
     };
     out.table(["ID", "STARTED", "BY", "OUTCOME", "ITEMS", "WHAT"], page.items.iter().map(row));
+    out.note_scope("runs", page.hidden);
     out.document(&page);
     Ok(Exit::Done)
 }

@@ -4,9 +4,10 @@ use aide::{
     OperationInput, OperationOutput,
     axum::ApiRouter,
     generate::GenContext,
-    openapi::{OpenApi, Operation, PathItem, Response, SecurityScheme, Server},
+    openapi::{OpenApi, Operation, PathItem, SecurityScheme, Server},
 };
 use axum::{Json, Router, body::Bytes, extract, http::header, routing::get};
+use heck::ToSnakeCase;
 use schemars::JsonSchema;
 use serde_json::json;
 use weir_shared::api::Problem;
@@ -28,17 +29,21 @@ pub fn publish(routes: ApiRouter, base_path: &str) -> Router {
             .version(env!("CARGO_PKG_VERSION"))
             .server(Server { url: format!("{base_path}/api/v1"), ..Server::default() })
             .security_scheme("token", bearer)
+            .default_response::<Json<Problem>>()
     });
     let json = Bytes::from(serde_json::to_vec(&document).unwrap_or_default());
     routes.route("/openapi.json", get(([(header::CONTENT_TYPE, "application/json")], json)))
 }
 
-/// Gives a path's operations their summary, and the parameters that the path names.
+/// Gives a path's operations their id and summary, and the parameters that the path names.
 pub fn complete(item: &mut PathItem, path: &str, summary: &str) {
     let names = path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'));
     let parameter = |name| json!({ "in": "path", "name": name, "required": true, "schema": { "type": "string" } });
     item.parameters = names.flat_map(|name| serde_json::from_value(parameter(name))).collect();
-    for operation in [&mut item.get, &mut item.post].into_iter().flatten() {
+    for (method, operation) in [("get", &mut item.get), ("post", &mut item.post)] {
+        let Some(operation) = operation else { continue };
+        operation.operation_id =
+            Some(format!("{method}{}", path.replace('{', "by-")).to_snake_case());
         operation.summary = Some(summary.into());
     }
 }
@@ -69,14 +74,7 @@ impl OperationInput for On {
 
 impl<T> OperationInput for Named<T> {}
 
+/// Every operation has it as its default response.
 impl OperationOutput for Error {
     type Inner = Problem;
-
-    fn inferred_responses(
-        context: &mut GenContext,
-        operation: &mut Operation,
-    ) -> Vec<(Option<u16>, Response)> {
-        let response = Json::<Problem>::operation_response(context, operation);
-        response.map(|response| (None, response)).into_iter().collect()
-    }
 }

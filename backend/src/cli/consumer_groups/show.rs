@@ -81,6 +81,7 @@ impl Show {
             (Some(_), Some(_)) => out.table(["GROUP", "TYPE", "STATE"], rows),
         }
         out.document(&page);
+        out.note_scope("groups", page.hidden);
         Ok(Exit::done_if(out.report_gap("groups", page.gap.as_ref())))
     }
 
@@ -97,6 +98,7 @@ impl Show {
         }
         let page: Page<GroupDetail> =
             client.post(&client.on_cluster("describe-groups")?, groups).await?;
+        out.note_scope("groups", page.hidden);
         let mut complete = out.report_gap("groups", page.gap.as_ref());
         if self.state.is_some() {
             print_states(out, &page.items);

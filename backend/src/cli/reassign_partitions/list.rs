@@ -61,6 +61,7 @@ pub async fn run(Session { client, out }: &Session) -> Result<Exit> {
     let headings = ["PARTITION", "BROKER", "FROM", "TO", "COPIED", "OF", "NOTE"];
     out.table(headings, disk_moves.items.iter().map(between_disks));
 
+    out.note_scope("moves", moves.hidden || disk_moves.hidden);
     // Those who may list moves need not be allowed to see disks, so this fails nothing.
     if let Some(gap) = &disk_moves.gap {
         out.warn(format!("warning: Some log-dir moves may be missing: {gap}"));
