@@ -1,6 +1,10 @@
 //! Searching and exporting the audit trail.
 
-use aide::{OperationInput, generate::GenContext, openapi::Operation};
+use aide::{
+    OperationInput, OperationOutput,
+    generate::GenContext,
+    openapi::{self, Operation},
+};
 use axum::{
     Json,
     body::Body,
@@ -50,19 +54,46 @@ pub async fn export(
     engine: App,
     Who(caller): Who,
     Export(format, query): Export,
-) -> Result<Response> {
+) -> Result<Download> {
     caller.access.require_everywhere(Right::ReadAudit)?;
     let file = export::stream(engine.0, AuditFilter::new(&query)?, &query, format).await?;
     // The connection is then cut, so that no client takes half a file for a whole one.
     let file = file.inspect_err(|error| tracing::error!("an export broke off: {error}"));
-    let kind = match format {
+    Ok(Download(format, Body::from_stream(file)))
+}
+
+pub struct Download(ExportFormat, Body);
+
+impl IntoResponse for Download {
+    fn into_response(self) -> Response {
+        let Self(format, body) = self;
+        let name = format!("weir-audit-{}.{format}", jiff::Timestamp::now().strftime("%F"));
+        let download = format!("attachment; filename=\"{name}\"");
+        let kind = media_type(format);
+        ([(header::CONTENT_TYPE, kind), (header::CONTENT_DISPOSITION, &download)], body)
+            .into_response()
+    }
+}
+
+impl OperationOutput for Download {
+    type Inner = String;
+
+    fn inferred_responses(
+        _: &mut GenContext,
+        _: &mut Operation,
+    ) -> Vec<(Option<u16>, openapi::Response)> {
+        let kinds = [ExportFormat::Csv, ExportFormat::Jsonl].map(media_type);
+        let content = kinds.into_iter().map(|kind| (kind.into(), Default::default())).collect();
+        let description = "A file, newest entry first.".into();
+        vec![(Some(200), openapi::Response { description, content, ..Default::default() })]
+    }
+}
+
+fn media_type(format: ExportFormat) -> &'static str {
+    match format {
         ExportFormat::Csv => "text/csv; charset=utf-8",
         ExportFormat::Jsonl => "application/jsonl",
-    };
-    let name = format!("weir-audit-{}.{format}", jiff::Timestamp::now().strftime("%F"));
-    let download = format!("attachment; filename=\"{name}\"");
-    let headers = [(header::CONTENT_TYPE, kind), (header::CONTENT_DISPOSITION, &download)];
-    Ok((headers, Body::from_stream(file)).into_response())
+    }
 }
 
 /// The list's query, and `format`. Serde's `flatten` would read no numbers, and any unknown key.
