@@ -1,20 +1,7 @@
-import type { Page } from "@playwright/test";
-import { checkAccessibility, expect, test } from "../support";
+import { checkEveryLook, expect, test } from "../support";
 import {
   CLUSTER, apply, button, confirm, form, heading, review, stalledMove, stock, table, unique,
 } from "./helpers";
-
-/** Checks the page as it is now in both themes, and that it fits a phone. */
-async function audit(page: Page) {
-  await expect(page.getByRole("status", { name: "Loading" })).toHaveCount(0);
-  for (const [colorScheme, width] of [["dark", 1440], ["light", 390], ["light", 1440]] as const) {
-    await page.emulateMedia({ colorScheme });
-    await page.setViewportSize({ width, height: 900 });
-    await checkAccessibility(page);
-    const needed = await page.evaluate(() => document.documentElement.scrollWidth);
-    expect(needed, `the width of ${page.url()}`).toBeLessThanOrEqual(width);
-  }
-}
 
 test.slow();
 
@@ -28,16 +15,16 @@ test("every page", async ({ page, witness }) => {
   for (const path of pages) {
     await page.goto(CLUSTER + path);
     await expect(page.getByRole("banner")).toBeVisible();
-    await audit(page);
+    await checkEveryLook(page);
   }
   await page.keyboard.press("Control+k");
   await expect(page.getByRole("dialog")).toBeVisible();
-  await audit(page);
+  await checkEveryLook(page);
 
   await page.keyboard.press("Escape");
   await page.getByRole("button", { name: "Cancel all moves" }).click();
   await expect(table(page, "Replicas")).toBeVisible();
-  await audit(page);
+  await checkEveryLook(page);
 });
 
 test("every form, with a fault in it", async ({ page }) => {
@@ -55,7 +42,7 @@ test("every form, with a fault in it", async ({ page }) => {
     await page.goto(path);
     await button(page, "Review").click();
     await expect(page.getByRole("alert")).toBeVisible();
-    await audit(page);
+    await checkEveryLook(page);
   }
 });
 
@@ -67,14 +54,14 @@ test("a review with every kind of note, and its result", async ({ page, witness 
   await review(page);
   await page.getByRole("checkbox", { name: "unread-records" }).check();
   await confirm(page, "default");
-  await audit(page);
+  await checkEveryLook(page);
   await apply(page, "Delete 300 records", "partial");
-  await audit(page);
+  await checkEveryLook(page);
 
   await page.goto(form("reset-offsets", { group: "analytics", scope: "all" }));
   await review(page);
   await expect(heading(page)).toHaveText("Reset offsets of analytics");
-  await audit(page);
+  await checkEveryLook(page);
 });
 
 test("a review of moves with its commands, and offsets that were looked up", async ({ page }) => {
@@ -82,10 +69,10 @@ test("a review of moves with its commands, and offsets that were looked up", asy
   await review(page);
   await page.getByText("The same from the command line").click();
   await expect(button(page, "Copy Weir's command")).toBeVisible();
-  await audit(page);
+  await checkEveryLook(page);
 
   await page.goto(`${CLUSTER}/offsets?topics=orders&at=newest`);
   await button(page, "Look up").click();
   await expect(table(page, "Offsets")).toBeVisible();
-  await audit(page);
+  await checkEveryLook(page);
 });

@@ -20,7 +20,7 @@ test("a read-only console reviews, and says why it does not apply", async ({ pag
   await expect(page.getByRole("banner").getByText("read-only")).toBeVisible();
   await review(page);
   await expect(button(page, "Reset 4 partitions")).toBeDisabled();
-  await expect(page.getByText("This console is read-only")).toBeVisible();
+  await expect(page.getByText("The cluster default is read-only")).toBeVisible();
   await checkAccessibility(page);
 });
 

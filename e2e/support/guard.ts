@@ -13,16 +13,20 @@ export class Guard {
 
   static async watch(context: BrowserContext): Promise<Guard> {
     const guard = new Guard();
+    await guard.alsoWatch(context);
+    return guard;
+  }
+
+  async alsoWatch(context: BrowserContext) {
     context.on("console", (message) => {
-      if (message.type() === "error") guard.consoleError(message);
+      if (message.type() === "error") this.consoleError(message);
     });
-    context.on("weberror", (event) => guard.found.push(`uncaught: ${String(event.error())}`));
+    context.on("weberror", (event) => this.found.push(`uncaught: ${String(event.error())}`));
     await context.addInitScript(() => {
       addEventListener("securitypolicyviolation", (event) => {
         console.error(`CSP violation: ${event.effectiveDirective} blocked ${event.blockedURI}`);
       });
     });
-    return guard;
   }
 
   /** From now on, requests that match may fail in this way, and at least one must. */

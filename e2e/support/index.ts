@@ -6,7 +6,7 @@ import { Guard } from "./guard";
 import { Witness } from "./witness";
 
 export { expect };
-export { checkAccessibility } from "./accessibility";
+export { checkAccessibility, checkEveryLook, checkTwoLooks } from "./accessibility";
 export { demo } from "./demo";
 export type { Witness };
 
