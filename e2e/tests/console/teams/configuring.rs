@@ -41,6 +41,9 @@ fn a_reload_takes_a_right_from_plans_and_tokens_and_a_broken_file_changes_nothin
     assert_problem(&person.try_plan(delete_all(&[&topic]))?, 403, "forbidden", &[]);
     script.change(request.clone())?.assert("succeeded", &["verified"]);
 
+    let running = team.group(&team.names.own, &[(&topic, 5)])?;
+    let member = team.kafka.start_consumer(Consumer::classic(&running, &[&topic]).paused())?;
+    let rule = person.begin(&person.plan(reset_when_empty(&running, &topic))?)?;
     let (plan, events) = (person.plan(request.clone())?, person.events()?);
     let only_near = "topics = [\"{near}.*\"]\ngroups = [\"{near}.*\"]";
     team.reconfigure(&role("billing", &format!("{RESETS}\n{only_near}")))?;
@@ -54,6 +57,10 @@ fn a_reload_takes_a_right_from_plans_and_tokens_and_a_broken_file_changes_nothin
     let watching = team.person("billing", "billing,viewer");
     assert_problem(&watching.try_apply(&plan, &[])?, 403, "forbidden", &["reset-offsets", &group]);
     assert_eq!(team.commit(&group, &topic)?, Some(6));
+    // A reset that was confirmed before is checked again when its moment comes.
+    member.stop()?;
+    watching.finished(&rule)?.assert("nothing-done", &["skipped: no longer has the right"]);
+    assert_eq!(team.commit(&running, &topic)?, Some(5));
     assert_eq!(team.story(&plan)?, ["refused by billing"; 3]);
     assert_eq!(team.trail()?.iter().filter(|one| one["event"] == "roles-reloaded").count(), 1);
     Ok(())
