@@ -37,8 +37,9 @@ pub async fn stream(
     let reader = Reader { engine, filter, left, batch: batch.into(), change: None };
     let entries = stream::try_unfold(reader, move |mut reader| async move {
         let Some((entry, change)) = reader.next().await? else { return Ok(None) };
+        let is_large = change.as_ref().is_some_and(|change| change.plan.items.len() > BATCH);
         let write = move || Record::of(&entry, change.as_deref()).write(format);
-        Ok(Some((spawn_blocking(write).await??, reader)))
+        Ok(Some((if is_large { spawn_blocking(write).await?? } else { write()? }, reader)))
     });
     let header = (format == ExportFormat::Csv).then(|| Ok(CSV_HEADER.into()));
     Ok(stream::iter(header).chain(entries))

@@ -52,7 +52,7 @@ CREATE TABLE journal (
 
 -- Only ever added to. The values before and after are in the plan that an entry names, and its run.
 CREATE TABLE audit (
-    -- Sorts by time.
+    -- Sorts by time. An index on happened_at would lure SQLite into sorting for every page.
     id TEXT PRIMARY KEY,
     happened_at BIGINT NOT NULL,
     actor TEXT NOT NULL,
@@ -65,7 +65,6 @@ CREATE TABLE audit (
     -- Actor, title and detail in lower case, which the databases would work out differently.
     words TEXT NOT NULL
 );
-CREATE INDEX audit_by_time ON audit (happened_at);
 CREATE INDEX audit_by_plan ON audit (plan_id);
 
 -- The topics and groups of each plan in the trail, in lower case, one a line.
