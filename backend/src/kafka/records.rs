@@ -24,11 +24,10 @@ use super::{
     security::{Certificates, Credentials, Sasl, Security, Tls},
 };
 
-/// Makes a client with the certificates as they are now, and with `more` settings. Make, poll and
-/// drop it on a blocking thread of the runtime. It gets its tokens only while it is polled.
+/// Makes a client with the certificates as they are now. Make, poll and drop it on a blocking
+/// thread of the runtime. It gets its tokens only while it is polled.
 pub fn client<T: FromClientConfigAndContext<Context>>(
     settings: &ConnectionSettings,
-    more: &[(&str, &str)],
 ) -> Result<T, String> {
     let security = &settings.security;
     let mut config = ClientConfig::new();
@@ -44,7 +43,6 @@ pub fn client<T: FromClientConfigAndContext<Context>>(
     if let Some(sasl) = &security.sasl {
         set_sasl(&mut config, sasl)?;
     }
-    config.extend(more.iter().map(|&(key, value)| (key.into(), value.into())));
     let context = Context {
         security: security.clone(),
         runtime: Handle::current(),
@@ -59,7 +57,7 @@ pub fn client<T: FromClientConfigAndContext<Context>>(
 
 /// Connects and fetches metadata. It names no topic and no group, so it creates and joins nothing.
 pub fn check(settings: &ConnectionSettings) -> Result<(), String> {
-    let consumer: BaseConsumer<Context> = client(settings, &[])?;
+    let consumer: BaseConsumer<Context> = client(settings)?;
     let (began, mut patience) = (Instant::now(), Duration::from_millis(250));
     loop {
         // Errors and the need for a token arrive only by polling, which a fetch does not do.

@@ -1,5 +1,7 @@
 //! Which SASL mechanism the settings ask for, and with what credentials.
 
+use std::sync::Arc;
+
 use secrecy::SecretString;
 use weir_shared::input::Invalid;
 
@@ -42,7 +44,7 @@ pub struct Sasl {
 
 pub enum Credentials {
     Password { user: String, password: SecretString },
-    Bearer { tokens: Box<Tokens>, extensions: Vec<(String, String)> },
+    Bearer { tokens: Arc<Tokens>, extensions: Vec<(String, String)> },
 }
 
 impl Sasl {
@@ -75,7 +77,7 @@ impl Sasl {
             }
             _ => return Ok(Self { mechanism, credentials: password(properties, &options)? }),
         };
-        let credentials = Credentials::Bearer { tokens: Box::new(Tokens::new(issuer)), extensions };
+        let credentials = Credentials::Bearer { tokens: Arc::new(Tokens::new(issuer)), extensions };
         Ok(Self { mechanism: OAUTHBEARER, credentials })
     }
 }

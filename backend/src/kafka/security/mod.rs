@@ -66,6 +66,11 @@ impl Protocol {
         Self::NAMES[usize::from(self.tls) + 2 * usize::from(self.sasl)]
     }
 
+    /// Whether a broker can tell one client from another.
+    pub fn can_identify(self) -> bool {
+        self.tls || self.sasl
+    }
+
     pub fn with_tls(self, tls: bool) -> Self {
         Self { tls, ..self }
     }

@@ -59,7 +59,7 @@ pub fn issuer(properties: &Properties, options: &Properties) -> Result<Issuer, I
     let bad_url = || Invalid::new(URL, "must be an https:, http: or file: URL");
     let url = Url::parse(url).map_err(|_| bad_url())?;
     match url.scheme() {
-        "file" => return url.to_file_path().map(Issuer::File).map_err(|()| bad_url()),
+        "file" => return url.to_file_path().map(Issuer::file).map_err(|()| bad_url()),
         "https" | "http" => {}
         _ => return Err(bad_url()),
     }

@@ -1,6 +1,9 @@
 //! Signing in to a broker. The same exchange renews a session on a connection that is in use.
 
-use std::time::{Duration, Instant};
+use std::{
+    ops::RangeInclusive,
+    time::{Duration, Instant},
+};
 
 use kafka_protocol::{
     ResponseError,
@@ -23,8 +26,9 @@ use crate::kafka::{
     wire,
 };
 
-/// Kafka allows 16,384. Far more would hold a thread for as long as the peer likes.
-const MAX_ITERATIONS: u32 = 1 << 20;
+/// What Kafka stores. With fewer, a false broker would get a proof that is cheap to crack; with
+/// more, it could hold a thread.
+const ITERATIONS: RangeInclusive<u32> = 4096..=16384;
 
 impl Sasl {
     /// Gives the time from which to sign in again, if the broker limits the session.
@@ -36,7 +40,7 @@ impl Sasl {
         let address = connection.address.clone();
         let denied = |what: String| Failure::new(Stage::Denied, format!("{address} {what}"));
         let broke = |_| denied(format!("does not answer as {} requires", self.mechanism));
-        let mut session =
+        let (mut session, secret) =
             self.session().await.map_err(|cause| Failure::new(Stage::Denied, cause))?;
 
         let offer = handshake(connection, self.mechanism).await?;
@@ -69,7 +73,7 @@ impl Sasl {
             if reply.error_code != 0 || is_bearer && !reply.auth_bytes.is_empty() {
                 let challenge = String::from_utf8_lossy(&reply.auth_bytes);
                 let said = reply.error_message.as_deref().filter(|text| !text.is_empty());
-                return Err(denied(self.rejection(said.unwrap_or(&challenge)).await));
+                return Err(denied(self.rejection(&secret, said.unwrap_or(&challenge))));
             }
             if state.is_running() {
                 state = session.step(Some(&reply.auth_bytes), &mut message).map_err(broke)?;
@@ -82,7 +86,8 @@ impl Sasl {
         }
     }
 
-    pub(super) async fn session(&self) -> Result<Session, String> {
+    /// A new exchange, and the password or token that it uses.
+    pub(super) async fn session(&self) -> Result<(Session, SecretString), String> {
         let mechanism = self.mechanism;
         let (user, secret, extensions) = match &self.credentials {
             Credentials::Password { user, password } => (user.clone(), password.clone(), vec![]),
@@ -90,14 +95,14 @@ impl Sasl {
                 (String::new(), tokens.get().await?.value, extensions.clone())
             }
         };
-        let answers = Answers { mechanism, user, secret, extensions };
+        let answers = Answers { mechanism, user, secret: secret.clone(), extensions };
         let name = Mechname::parse(mechanism.as_bytes()).map_err(|error| error.to_string())?;
         let config = SASLConfig::builder().with_defaults().with_callback(answers);
         let session = config.and_then(|config| SASLClient::new(config).start_suggested(&[name]));
-        session.map_err(|error| error.to_string())
+        Ok((session.map_err(|error| error.to_string())?, secret))
     }
 
-    async fn rejection(&self, said: &str) -> String {
+    pub(super) fn rejection(&self, sent: &SecretString, said: &str) -> String {
         match &self.credentials {
             Credentials::Password { user, .. } => format!(
                 "rejects the {} password of \"{}\"; check the user name and the password",
@@ -105,10 +110,8 @@ impl Sasl {
                 user.escape_debug()
             ),
             Credentials::Bearer { tokens, .. } => {
-                let said = match tokens.discard().await {
-                    Some(token) => said.replace(token.value.expose_secret(), "(not shown)"),
-                    None => said.into(),
-                };
+                tokens.discard(sent);
+                let said = said.replace(sent.expose_secret(), "(not shown)");
                 let said: String = said.chars().filter(|c| !c.is_control()).take(200).collect();
                 format!("rejects the token ({said}); {}", tokens.remedy())
             }
@@ -157,7 +160,7 @@ impl SessionCallback for Answers {
             let is_256 = self.mechanism.ends_with("256");
             let digest = if is_256 { MessageDigest::sha256() } else { MessageDigest::sha512() };
             let mut salted = vec![0; digest.size()];
-            if iterations > MAX_ITERATIONS
+            if !ITERATIONS.contains(&iterations)
                 || pbkdf2_hmac(secret.as_bytes(), salt, iterations as usize, digest, &mut salted)
                     .is_err()
             {

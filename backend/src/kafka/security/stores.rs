@@ -3,6 +3,7 @@
 
 use std::sync::OnceLock;
 
+use bytes::Buf;
 use itertools::Itertools;
 use openssl::{
     error::ErrorStack,
@@ -55,6 +56,7 @@ fn jks(bytes: &[u8], password: Option<&str>, purpose: Use) -> Result<Store> {
     if password.is_some_and(|password| jks_seal(body, password) != *seal) {
         return Err(WRONG_PASSWORD);
     }
+    jks_lengths_fit(body).ok_or(DAMAGED)?;
     let options = jks::KeyStoreOptions {
         ordered_aliases: true,
         case_exact_aliases: true,
@@ -91,6 +93,30 @@ fn jks(bytes: &[u8], password: Option<&str>, purpose: Use) -> Result<Store> {
     let certificates = certificates.iter().map(|one| X509::from_der(&one.content));
     let certificates = certificates.try_collect().map_err(|_| DAMAGED)?;
     Ok(Store { key, certificates, is_whole: true })
+}
+
+/// Walks the entries. A store that is read without its password has no other guard against a
+/// length for which the library would allocate more than there is, and abort.
+fn jks_lengths_fit(mut body: &[u8]) -> Option<()> {
+    let number = |rest: &mut &[u8], width| rest.try_get_uint(width).ok();
+    let field = |rest: &mut &[u8], width| {
+        let length = usize::try_from(number(rest, width)?).ok()?;
+        rest.split_off(..length).map(drop)
+    };
+    let rest = &mut body;
+    let (_magic, version) = (number(rest, 4)?, number(rest, 4)?);
+    for _ in 0..number(rest, 4)? {
+        let (tag, _alias, _date) = (number(rest, 4)?, field(rest, 2)?, number(rest, 8)?);
+        let has_key = tag == u64::from(jks::common::PRIVATE_KEY_TAG);
+        let certificates = if has_key { field(rest, 4).and(number(rest, 4))? } else { 1 };
+        for _ in 0..certificates {
+            if version > 1 {
+                field(rest, 2)?;
+            }
+            field(rest, 4)?;
+        }
+    }
+    Some(())
 }
 
 fn jks_seal(body: &[u8], password: &str) -> [u8; 20] {

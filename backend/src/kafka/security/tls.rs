@@ -3,8 +3,9 @@
 use std::{
     net::IpAddr,
     pin::Pin,
-    sync::{Arc, Mutex},
-    time::{Duration, Instant},
+    sync::{Arc, Mutex, Weak},
+    thread,
+    time::Duration,
 };
 
 use openssl::{
@@ -25,7 +26,7 @@ use super::{
 use crate::kafka::{failure::Outcome, lock, properties::Properties, settings::host};
 
 const HOST_CHECK: &str = "ssl.endpoint.identification.algorithm";
-/// How often, at most, the files are read again.
+/// How often the files are read again.
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 /// Settings that Weir cannot honour, with the values that ask for nothing.
 const LACKING: [(&str, &[&str]); 9] = [
@@ -43,15 +44,16 @@ const LACKING: [(&str, &[&str]); 9] = [
 pub struct Tls {
     pub verifies: bool,
     pub checks_host: bool,
-    pub ciphers: Ciphers,
-    sources: Sources,
-    watch: Mutex<Watch>,
+    pub ciphers: Arc<Ciphers>,
+    loaded: Arc<Mutex<Arc<Loaded>>>,
 }
 
+/// Follows the files on a thread of its own, so that a stalled disk holds up nothing else.
 struct Watch {
-    loaded: Arc<Loaded>,
+    sources: Sources,
+    ciphers: Arc<Ciphers>,
     fingerprint: [u8; 32],
-    looked_at: Instant,
+    loaded: Weak<Mutex<Arc<Loaded>>>,
 }
 
 /// One state of the files.
@@ -68,33 +70,27 @@ impl Tls {
         properties.allow_only(HOST_CHECK, &["https", "none"])?;
         let host_check = properties.get_even_if_empty(HOST_CHECK).unwrap_or("https");
         let verifies = properties.flag("enable.ssl.certificate.verification", true)?;
-        let ciphers = Ciphers::new(properties)?;
+        let ciphers = Arc::new(Ciphers::new(properties)?);
         let sources = Sources::new(properties)?;
         let sources = if verifies { sources.or_system_roots()? } else { sources };
         let fingerprint = sources.fingerprint();
-        let loaded = Loaded::new(&sources, &ciphers, 0)?;
-        let watch = Mutex::new(Watch { loaded, fingerprint, looked_at: Instant::now() });
+        let loaded = Arc::new(Mutex::new(Loaded::new(&sources, &ciphers, 0)?));
+        let watch = Watch {
+            sources,
+            ciphers: ciphers.clone(),
+            fingerprint,
+            loaded: Arc::downgrade(&loaded),
+        };
+        let watching = thread::Builder::new().name("certificates".into()).spawn(|| watch.run());
+        watching
+            .map_err(|e| Invalid::new("the ssl settings", format!("cannot be watched: {e}")))?;
         let checks_host = verifies && host_check.eq_ignore_ascii_case("https");
-        Ok(Self { verifies, checks_host, ciphers, sources, watch })
+        Ok(Self { verifies, checks_host, ciphers, loaded })
     }
 
     /// The last state of the files that could be used. One that is half written is passed over.
     pub fn current(&self) -> Arc<Loaded> {
-        let mut watch = lock(&self.watch);
-        if watch.looked_at.elapsed() >= LOOK_EVERY {
-            let fingerprint = self.sources.fingerprint();
-            if fingerprint != watch.fingerprint {
-                match Loaded::new(&self.sources, &self.ciphers, watch.loaded.generation + 1) {
-                    Ok(loaded) => {
-                        tracing::info!("Kafka's certificates have changed, and are now in use");
-                        watch.loaded = loaded;
-                    }
-                    Err(cause) => tracing::warn!("Keeping the old certificates for Kafka: {cause}"),
-                }
-            }
-            (watch.fingerprint, watch.looked_at) = (fingerprint, Instant::now());
-        }
-        watch.loaded.clone()
+        lock(&self.loaded).clone()
     }
 
     /// Shakes hands, and gives the generation of the certificates that it used.
@@ -141,6 +137,28 @@ impl Tls {
         let theirs =
             theirs.zip(0..).map(|(one, i)| Expiry::of(one, role("the broker's certificate", i)));
         ours.chain(theirs).flatten().collect()
+    }
+}
+
+impl Watch {
+    /// Ends once the settings are dropped.
+    fn run(mut self) {
+        loop {
+            thread::sleep(LOOK_EVERY);
+            let Some(in_use) = self.loaded.upgrade() else { return };
+            let fingerprint = self.sources.fingerprint();
+            if std::mem::replace(&mut self.fingerprint, fingerprint) == fingerprint {
+                continue;
+            }
+            let generation = lock(&in_use).generation + 1;
+            match Loaded::new(&self.sources, &self.ciphers, generation) {
+                Ok(loaded) => {
+                    *lock(&in_use) = loaded;
+                    tracing::info!("Kafka's certificates have changed, and are now in use");
+                }
+                Err(cause) => tracing::warn!("Keeping the old certificates for Kafka: {cause}"),
+            }
+        }
     }
 }
 

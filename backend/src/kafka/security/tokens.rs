@@ -2,16 +2,21 @@
 
 use std::{
     path::PathBuf,
+    sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use jiff::{SignedDuration, Timestamp};
-use secrecy::SecretString;
-use tokio::{sync::Mutex, time::timeout};
+use secrecy::{ExposeSecret, SecretString};
+use tokio::{
+    sync::{Mutex as AsyncMutex, OwnedMutexGuard},
+    task::spawn_blocking,
+    time::timeout,
+};
 
 use super::oauth::Endpoint;
-use crate::kafka::properties::read_text;
+use crate::kafka::{lock, properties::read_text};
 
 /// Below the wait for a broker, so that a slow issuer is named as the cause.
 const TIME_LIMIT: Duration = Duration::from_secs(10);
@@ -19,16 +24,22 @@ const TIME_LIMIT: Duration = Duration::from_secs(10);
 const PAUSE: Duration = Duration::from_secs(2);
 /// For a token that does not say when it expires.
 const ASSUMED_LIFETIME: SignedDuration = SignedDuration::from_mins(5);
+/// A token is not sent this near its end, or the session would end under its first request.
+const LAST_MOMENTS: SignedDuration = SignedDuration::from_secs(5);
 
 pub struct Tokens {
     issuer: Issuer,
+    token: Mutex<Option<Token>>,
     /// Held while a token is fetched, so that many new connections cost one request.
-    state: Mutex<State>,
+    fetching: Arc<AsyncMutex<LastFailure>>,
 }
+
+type LastFailure = Option<(String, Instant)>;
 
 pub enum Issuer {
     Endpoint(Box<Endpoint>),
-    File(PathBuf),
+    /// Locked while it is read, so that a stalled disk holds one thread and no more.
+    File(Arc<AsyncMutex<PathBuf>>),
     #[cfg(feature = "msk-iam")]
     Msk(Box<super::msk::Msk>),
 }
@@ -38,38 +49,33 @@ pub struct Token {
     pub value: SecretString,
     pub expires_at: Timestamp,
     renew_at: Timestamp,
-}
-
-#[derive(Default)]
-struct State {
-    token: Option<Token>,
-    failure: Option<(String, Instant)>,
+    usable_until: Timestamp,
 }
 
 impl Tokens {
     pub fn new(issuer: Issuer) -> Self {
-        Self { issuer, state: Mutex::default() }
+        Self { issuer, token: Mutex::default(), fetching: Arc::default() }
     }
 
-    /// Renews a token well before it expires, and keeps using it while its issuer is down.
-    pub async fn get(&self) -> Result<Token, String> {
-        let mut state = self.state.lock().await;
-        if let Some(token) = state.token.clone().filter(|one| Timestamp::now() < one.renew_at) {
-            return Ok(token);
-        }
-        let cause = match state.failure.clone().filter(|(_, at)| at.elapsed() < PAUSE) {
-            Some((cause, _)) => cause,
-            None => match self.issue().await {
-                Ok(token) => return Ok(state.token.insert(token).clone()),
-                Err(cause) => state.failure.insert((cause, Instant::now())).0.clone(),
-            },
+    /// Waits for the issuer only if there is no token to use. A renewal is a task of its own, so
+    /// that its result is kept even if the caller gives up.
+    pub async fn get(self: &Arc<Self>) -> Result<Token, String> {
+        let usable = lock(&self.token).clone().filter(|one| Timestamp::now() < one.usable_until);
+        let Some(token) = usable else {
+            let renewal = self.clone().renew(self.fetching.clone().lock_owned().await);
+            return tokio::spawn(renewal).await.map_err(|error| error.to_string())?;
         };
-        state.token.clone().filter(|token| Timestamp::now() < token.expires_at).ok_or(cause)
+        if token.is_due()
+            && let Ok(turn) = self.fetching.clone().try_lock_owned()
+        {
+            tokio::spawn(self.clone().renew(turn));
+        }
+        Ok(token)
     }
 
-    /// After a broker has rejected the token: its issuer may have changed keys.
-    pub async fn discard(&self) -> Option<Token> {
-        self.state.lock().await.token.take()
+    /// After a broker has rejected a token: its issuer may have changed keys. A newer one stays.
+    pub fn discard(&self, rejected: &SecretString) {
+        lock(&self.token).take_if(|token| token.value.expose_secret() == rejected.expose_secret());
     }
 
     pub fn remedy(&self) -> &'static str {
@@ -82,17 +88,46 @@ impl Tokens {
         }
     }
 
+    async fn renew(
+        self: Arc<Self>,
+        mut failure: OwnedMutexGuard<LastFailure>,
+    ) -> Result<Token, String> {
+        // Whoever had the turn before may have settled it.
+        if let Some(token) = lock(&self.token).clone().filter(|token| !token.is_due()) {
+            return Ok(token);
+        }
+        if let Some((cause, _)) = failure.clone().filter(|(_, at)| at.elapsed() < PAUSE) {
+            return Err(cause);
+        }
+        let issued = self.issue().await;
+        match &issued {
+            Ok(token) => *lock(&self.token) = Some(token.clone()),
+            Err(cause) => *failure = Some((cause.clone(), Instant::now())),
+        }
+        issued
+    }
+
     async fn issue(&self) -> Result<Token, String> {
         let issued = async {
             match &self.issuer {
                 Issuer::Endpoint(endpoint) => endpoint.token().await,
-                Issuer::File(path) => Token::new(read_text(path)?.trim(), None),
+                Issuer::File(path) => {
+                    let path = path.clone().lock_owned().await;
+                    let text = spawn_blocking(move || read_text(&path)).await;
+                    Token::new(text.map_err(|error| error.to_string())??.trim(), None)
+                }
                 #[cfg(feature = "msk-iam")]
                 Issuer::Msk(msk) => msk.token().await,
             }
         };
         let late = |_| format!("the issuer of tokens gave none within {} s", TIME_LIMIT.as_secs());
         timeout(TIME_LIMIT, issued).await.map_err(late)?
+    }
+}
+
+impl Issuer {
+    pub fn file(path: PathBuf) -> Self {
+        Self::File(Arc::new(path.into()))
     }
 }
 
@@ -109,9 +144,15 @@ impl Token {
         if expires_at <= now {
             return Err(format!("the newest token expired at {expires_at}; check the clocks"));
         }
+        let life = now.duration_until(expires_at);
         // Sooner than the four fifths at which sessions and librdkafka ask for another.
-        let renew_at = now + now.duration_until(expires_at) / 3 * 2;
-        Ok(Self { value: value.into(), expires_at, renew_at })
+        let renew_at = now + life / 3 * 2;
+        let usable_until = expires_at - LAST_MOMENTS.min(life / 10);
+        Ok(Self { value: value.into(), expires_at, renew_at, usable_until })
+    }
+
+    fn is_due(&self) -> bool {
+        self.renew_at <= Timestamp::now()
     }
 }
 

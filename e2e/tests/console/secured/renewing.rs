@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
+use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use weir_e2e::secured::{Listener, REAUTHENTICATE_AFTER, SUPER_USER, Secured};
@@ -25,6 +26,8 @@ fn sessions_are_renewed_on_the_same_connections_and_tokens_are_replaced() -> Res
         let began = Instant::now();
         eventually("the time to pass", || {
             assert!(can_read(&scram, &topic)? && can_read(&oauth, &topic)?);
+            // What is tested is that time passes. Reading flat out would only slow other tests.
+            sleep(Duration::from_millis(200));
             Ok(began.elapsed() > time)
         })
     };

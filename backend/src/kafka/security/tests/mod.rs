@@ -1,6 +1,7 @@
 //! What can be shown without a broker. `e2e` tries each mechanism and store against a real one.
 
 mod peer;
+mod scram;
 mod settings;
 mod tls;
 mod tokens;

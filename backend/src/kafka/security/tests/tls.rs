@@ -1,5 +1,6 @@
 use std::{
     fs,
+    process::Command,
     sync::{
         Arc,
         atomic::{AtomicUsize, Ordering},
@@ -19,7 +20,7 @@ use super::{
     peer::{Party, serve},
     settings,
 };
-use crate::kafka::{ConnectionSettings, Kafka};
+use crate::kafka::{ConnectionSettings, Kafka, security::stores};
 
 /// Whether the admin client, and librdkafka, went on to speak. Also what the former reported.
 async fn trial(server: SslAcceptorBuilder, properties: &str) -> ([bool; 2], String) {
@@ -118,14 +119,39 @@ fn a_key_and_its_certificate_are_taken_up_only_together() {
 
     let settings = settings("a:1", &format!("{file}ssl.key.password={SECRET}"));
     let in_use = || {
-        sleep(Duration::from_millis(1050));
         let loaded = settings.security.tls.as_ref().unwrap().current();
         loaded.certificates.identity.as_ref().unwrap().certificate.clone()
     };
     fs::write(&certificate, new.inline()).unwrap();
+    sleep(Duration::from_millis(1200));
     assert_eq!(in_use(), old.certificate);
     fs::write(&key, locked(&new)).unwrap();
-    assert_eq!(in_use(), new.certificate);
+    let mut waits = (0..500).map(|_| sleep(Duration::from_millis(20)));
+    assert!(waits.any(|()| in_use() == new.certificate));
+}
+
+#[test]
+fn a_file_that_stalls_holds_up_no_connection() {
+    let (dir, ca) = (tempfile::tempdir().unwrap(), Party::new("ca", 1, None));
+    let (path, pipe) = (dir.path().join("ca"), dir.path().join("pipe"));
+    fs::write(&path, ca.inline()).unwrap();
+    let file = format!("security.protocol=SSL\nssl.ca.location={}", path.display());
+    let settings = settings("a:1", &file);
+    assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    fs::rename(&pipe, &path).unwrap();
+    // It opens once the file is being read again, and that read lasts until it is closed.
+    let _stall = fs::File::create(&path).unwrap();
+    let loaded = settings.security.tls.as_ref().unwrap().current();
+    assert_eq!(loaded.certificates.trusted, [ca.certificate]);
+}
+
+#[test]
+fn a_jks_store_that_claims_billions_of_certificates_is_damaged() {
+    let head = [0xfeed_feed_u32, 2, 1, 1].map(u32::to_be_bytes).concat();
+    // No alias, date or key; then the count, and the seal.
+    let store = [&head[..], &[0; 2 + 8 + 4], &[0xff; 4], &[0; 20]].concat();
+    let refusal = stores::read(&store, None, stores::Use::Trust).err();
+    assert_says(refusal.unwrap(), "damaged");
 }
 
 #[tokio::test]

@@ -4,7 +4,9 @@ use std::{
 };
 
 use base64::{Engine, prelude::BASE64_STANDARD};
+use futures::FutureExt;
 use secrecy::ExposeSecret;
+use tokio::time::{sleep, timeout};
 
 use super::{
     SECRET, assert_says,
@@ -86,11 +88,52 @@ async fn a_token_serves_out_its_time_while_the_endpoint_is_down() {
     while last.is_ok() {
         assert_eq!(last.unwrap(), "only");
         served_after_failure |= requests.lock().unwrap().len() > 1;
-        tokio::time::sleep(Duration::from_millis(50)).await;
+        sleep(Duration::from_millis(50)).await;
         last = token(&settings).await;
     }
     assert!(served_after_failure);
     assert_says(&last.unwrap_err(), "503");
+}
+
+#[tokio::test]
+async fn nobody_with_a_token_waits_for_its_renewal() {
+    let replies = [
+        (200, r#"{"access_token":"old","expires_in":3}"#),
+        (200, r#"{"access_token":"new","expires_in":60}"#),
+    ];
+    let (settings, requests) = endpoint(&replies, "https.ca.pem=CA");
+    assert_eq!(token(&settings).await.unwrap(), "old");
+    sleep(Duration::from_secs(2)).await;
+    // The renewal cannot have ended, since nothing has yielded to it.
+    assert_eq!(token(&settings).now_or_never(), Some(Ok("old".into())));
+    let renewed = async {
+        while token(&settings).await.unwrap() != "new" {
+            sleep(Duration::from_millis(10)).await;
+        }
+    };
+    timeout(Duration::from_secs(10), renewed).await.unwrap();
+    assert_eq!(requests.lock().unwrap().len(), 2);
+}
+
+#[tokio::test]
+async fn a_failure_is_remembered_though_its_caller_has_left() {
+    let (settings, requests) = endpoint(&[(503, ""), (500, "")], "https.ca.pem=CA");
+    assert_eq!(token(&settings).now_or_never(), None);
+    assert_says(&token(&settings).await.unwrap_err(), "503");
+    assert_eq!(requests.lock().unwrap().len(), 1);
+}
+
+#[tokio::test]
+async fn a_late_rejection_hides_its_own_token_and_spares_a_newer_one() {
+    let first = format!(r#"{{"access_token":"{SECRET}"}}"#);
+    let replies = [(200, &*first), (200, r#"{"access_token":"newer"}"#), (503, "")];
+    let (settings, _) = endpoint(&replies, "https.ca.pem=CA");
+    let sasl = settings.security.sasl.as_ref().unwrap();
+    let (_, sent) = sasl.session().await.unwrap();
+    for _connection in 0..2 {
+        assert_says(&sasl.rejection(&sent, &format!("bad {SECRET}")), "bad (not shown)");
+        assert_eq!(token(&settings).await.unwrap(), "newer");
+    }
 }
 
 #[tokio::test]
@@ -101,7 +144,7 @@ async fn extensions_go_with_the_token_or_the_client_is_refused() {
     let java = format!("{JAAS} extension_logicalCluster='lkc-1' extension_pool=\"p=2\";");
     for spelling in [&java, "sasl.oauthbearer.extensions=logicalCluster=lkc-1, pool=p=2"] {
         let settings = settings("a:1", &format!("{OAUTH}\n{url}\n{spelling}"));
-        let mut session = settings.security.sasl.as_ref().unwrap().session().await.unwrap();
+        let (mut session, _) = settings.security.sasl.as_ref().unwrap().session().await.unwrap();
         let mut message = Vec::new();
         session.step(None, &mut message).unwrap();
         let expected = "n,,|logicalCluster=lkc-1|pool=p=2|auth=Bearer from-a-file||";
