@@ -71,6 +71,7 @@ fn own_refusals(facts: &Facts, request: &Request, draft: &Draft) -> Refusals {
     let items = || draft.items.iter().enumerate();
     // An item that is already as asked sends nothing.
     let changes = draft.steps.iter().filter(|step| draft.items[step.item].is_change());
+    let changes = changes.filter(|step| !step.action.may_do_without_acls(facts));
     let of_steps = changes.map(|step| (step.item, step.action.acls()));
     // A rule has no steps until its moment has come.
     let is_rule = request.longest_wait().is_some();

@@ -24,6 +24,7 @@ pub enum AclOperation {
     Delete = 6,
     Alter = 7,
     Describe = 8,
+    ClusterAction = 9,
     DescribeConfigs = 10,
     AlterConfigs = 11,
 }

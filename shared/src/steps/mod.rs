@@ -70,6 +70,11 @@ pub trait Action {
     /// The ACLs that it needs besides those for what its planner has read.
     fn acls(&self) -> Vec<Acl>;
 
+    /// Whether Kafka may allow it by another ACL, of which brokers do not tell.
+    fn may_do_without_acls(&self, _: &Facts) -> bool {
+        false
+    }
+
     /// What to remember: as the write is journalled, and again once it is `verified`.
     fn memo(&self, _verified: bool) -> Option<Memo> {
         None

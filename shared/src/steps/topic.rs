@@ -64,6 +64,13 @@ impl Action for DeleteTopic {
     fn acls(&self) -> Vec<Acl> {
         vec![AclOperation::Delete.on_topic(&self.topic.name)]
     }
+
+    /// The controller also takes Delete on the cluster, which comes with All. Brokers do not tell
+    /// of either, but a client has ClusterAction only by All.
+    fn may_do_without_acls(&self, facts: &Facts) -> bool {
+        let signs = [AclOperation::Describe, AclOperation::ClusterAction];
+        !signs.iter().any(|sign| facts.lacks(&sign.on_cluster()))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

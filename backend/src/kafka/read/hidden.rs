@@ -39,41 +39,54 @@ pub fn lacking(operation: AclOperation, resource: &str) -> Gap {
 }
 
 /// Kafka checks the ACLs before the name, so only an ACL on every topic lets `*` be asked about.
-pub async fn lacks_wildcard(round: &Round<'_>) -> bool {
-    is_any_forbidden(round, vec![ANY_TOPIC.into()]).await
+pub async fn without_wildcard(round: &Round<'_>) -> Option<Gap> {
+    probe(round, vec![ANY_TOPIC.into()]).await
+}
+
+/// Has the disks read for a plan over all topics, so that [`denied`] has something to go by. A
+/// cluster that cannot tell who Weir is hardly has such an ACL, and is spared the read.
+pub fn ask_for_disks(round: &Round<'_>, facts: &Facts) {
+    if facts.wants_rights() && round.kafka.pool.settings().security.protocol.can_identify() {
+        for broker in facts.cluster.peek(&()).into_iter().flat_map(|cluster| &cluster.brokers) {
+            facts.log_dirs.get(&broker.id).ok();
+        }
+    }
 }
 
 /// An ACL can deny a topic despite the wildcard. Its replicas still show on the brokers' disks.
-pub async fn is_any_denied(round: &Round<'_>, facts: &Facts) -> bool {
-    let (Some(cluster), Some(_)) = (facts.cluster.peek(&()), facts.topic_names.peek(&())) else {
-        return false;
-    };
+pub async fn denied(round: &Round<'_>, facts: &Facts) -> Option<Gap> {
+    let (cluster, _) = facts.cluster.peek(&()).zip(facts.topic_names.peek(&()))?;
     let disks = cluster.brokers.iter().filter_map(|broker| facts.log_dirs.peek(&broker.id));
     let stored = disks.flat_map(|disks| disks.replicas.keys().map(|at| &at.topic).dedup());
     let unlisted = stored.filter(|name| facts.topics.peek(name).is_none());
     let unlisted = unlisted.unique().take(SAMPLE).cloned().collect_vec();
     // They may as well have been created or deleted between the two reads.
-    !unlisted.is_empty() && is_any_forbidden(round, unlisted).await
+    if unlisted.is_empty() { None } else { probe(round, unlisted).await }
 }
 
 /// Notes whether topics may be hidden. If so, `*` stands for them in the list of all topics, so
 /// that whatever walks that list meets a gap.
-pub fn note(facts: &mut Facts, are_hidden: bool) {
+pub fn note(facts: &mut Facts, hidden: Option<Gap>) {
     let any = TopicName::from(ANY_TOPIC);
-    if !are_hidden {
+    let Some(gap) = hidden else {
         return facts.topics.answer(any, Ok(None));
-    }
+    };
     if let Some(names) = facts.topic_names.peek(&()).filter(|names| names.first() != Some(&any)) {
         facts.topic_names.answer((), Ok([&any].into_iter().chain(names).cloned().collect()));
     }
-    let gap = lacking(AclOperation::Describe, "some topics");
     facts.settings.answer(Resource::Topic(any.clone()), Err(gap.clone()));
     facts.topics.answer(any, Err(gap));
 }
 
-async fn is_any_forbidden(round: &Round<'_>, names: Vec<TopicName>) -> bool {
+/// A gap if any of these topics is forbidden, or if Kafka does not say.
+async fn probe(round: &Round<'_>, names: Vec<TopicName>) -> Option<Gap> {
     let read = round.call_one(ReadMetadata { scope: Scope::Named(names), with_rights: false });
-    read.await.is_ok_and(|metadata| {
-        metadata.topics.values().any(|topic| topic.as_ref().is_err_and(Failure::is_forbidden))
-    })
+    match read.await {
+        Ok(metadata) => {
+            let mut failures = metadata.topics.values().filter_map(|topic| topic.as_ref().err());
+            let is_hidden = failures.any(Failure::is_forbidden);
+            is_hidden.then(|| lacking(AclOperation::Describe, "some topics"))
+        }
+        Err(failure) => Some(failure.into()),
+    }
 }

@@ -81,9 +81,9 @@ pub async fn answer(round: &Round<'_>, facts: &mut Facts) -> bool {
         facts.log_dirs.extend(log_dirs.into_iter().map(|(id, dirs)| (id, dirs.map(Arc::new))));
     };
     let trials = asked.create_trials.iter().cloned().map(CreateTopic::<true>).collect_vec();
-    let ((), lacks_wildcard, settings, moves, verdicts) = join!(
+    let ((), mut unseen, settings, moves, verdicts) = join!(
         routed,
-        async { asked.hidden_topics && hidden::lacks_wildcard(round).await },
+        async { if asked.hidden_topics { hidden::without_wildcard(round).await } else { None } },
         ask(round, &of_others, DescribeSettings, DescribeConfigs),
         ask(round, &asked.moves, |()| ListMoves, Describe),
         round.call(&trials),
@@ -98,10 +98,14 @@ pub async fn answer(round: &Round<'_>, facts: &mut Facts) -> bool {
     if let (Some(cluster), None) = (round.cluster.get(), facts.cluster.peek(&())) {
         facts.cluster.answer((), Ok(cluster.clone()));
     }
-    let has_news = asked.topic_names || !asked.log_dirs.is_empty();
-    let are_hidden = lacks_wildcard || (has_news && hidden::is_any_denied(round, facts).await);
-    if are_hidden || asked.hidden_topics {
-        hidden::note(facts, are_hidden);
+    if unseen.is_none() && asked.topic_names {
+        hidden::ask_for_disks(round, facts);
+    }
+    if unseen.is_none() && (asked.topic_names || !asked.log_dirs.is_empty()) {
+        unseen = hidden::denied(round, facts).await;
+    }
+    if unseen.is_some() || asked.hidden_topics {
+        hidden::note(facts, unseen);
     }
     true
 }

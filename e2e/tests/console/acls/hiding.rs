@@ -73,7 +73,7 @@ fn a_deletion_does_not_pass_over_a_reader_that_it_cannot_see() -> Result<()> {
 }
 
 #[test]
-fn a_topic_denied_despite_the_wildcard_is_missed_by_no_list_or_drain() -> Result<()> {
+fn a_topic_denied_despite_the_wildcard_is_missed_by_no_list_or_plan() -> Result<()> {
     let denied = topic(Secured::shared()?.cluster.witness())?;
     let everything = [Acl::cluster("All"), Acl::topic("All", "*"), Acl::group("All", "*")];
     let weir = Limited::to(&[&everything[..], &[Acl::topic("All", &denied).denied()]].concat())?;
@@ -83,6 +83,9 @@ fn a_topic_denied_despite_the_wildcard_is_missed_by_no_list_or_drain() -> Result
     };
     assert!(weir.get("/topics")?.success()?["gap"]["forbidden"].is_string());
     assert!(has_hidden_item()?);
+    for request in [json!({ "elect-leaders": {} }), json!({ "clear-throttles": {} })] {
+        assert_mentions(&weir.plan(&request)?.says("forbidden"), &["Describe on some topics"]);
+    }
 
     weir.allow(&everything)?;
     assert_eq!(weir.get("/topics?live=true")?.success()?["gap"], Value::Null);

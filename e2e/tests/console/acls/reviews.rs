@@ -66,6 +66,17 @@ fn a_move_falls_with_its_throttle_and_leaves_the_others_alone() -> Result<()> {
 }
 
 #[test]
+fn all_on_the_cluster_deletes_a_topic_but_not_its_records() -> Result<()> {
+    let sees = [Acl::topic("Describe", "*"), Acl::topic("DescribeConfigs", "*")];
+    let weir =
+        Limited::to(&[&sees[..], &[Acl::group("Describe", "*"), Acl::cluster("All")]].concat())?;
+    let topic = topic(weir.kafka)?;
+    assert_eq!(weir.plan(&delete_all(&[&topic]))?.notes(), ["!forbidden"]);
+    weir.apply(&weir.plan(&delete_topic(&topic))?)?.assert("succeeded", &["verified"]);
+    eventually("the topic to go", || Ok(!weir.kafka.topics()?.contains(&topic)))
+}
+
+#[test]
 fn an_acl_removed_after_the_review_fails_the_item_with_kafkas_reason() -> Result<()> {
     let weir = Limited::to(&[Acl::group("Read", "*"), Acl::topic("Read", "*")])?;
     let topic = topic(weir.kafka)?;
