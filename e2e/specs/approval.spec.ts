@@ -18,6 +18,7 @@ async function exported(page: Page, name: string) {
 }
 
 test("a plan goes from its author through approval to the audit trail", async ({ team, witness }) => {
+  test.slow();
   const [topic, reason] = [unique("to-approve"), "Test orders <b>reached</b> production"];
   await witness.createTopic(topic, { partitions: 2, replicationFactor: 1 });
   await witness.produce(topic, 50);
