@@ -19,7 +19,7 @@ pub use self::{
     sign_in::{Oidc, Proxy, SignIn, User},
     value::{FilePath, PublicUrl, Secret, base_path},
 };
-use self::{cluster::ClusterEntry, role::Roles, sign_in::Networks};
+use self::{cluster::ClusterEntry, reload::Outline, role::Roles, sign_in::Networks};
 use crate::{cluster::Cluster, text_file};
 
 #[derive(Default, Deserialize)]
@@ -33,9 +33,11 @@ pub struct Config {
     pub sign_in: Option<SignIn>,
     pub roles: Roles,
     pub audit: Audit,
+    #[serde(skip)]
+    outline: Outline,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Server {
     pub listen: Option<String>,
@@ -47,7 +49,7 @@ pub struct Server {
     pub log_format: LogFormat,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Tls {
     pub certificate: FilePath,
@@ -92,7 +94,8 @@ impl Config {
             Invalid::new(format!("line {line}"), value::unquoted(error.message()))
         })?;
         config.check()?;
-        Ok(config)
+        let outline = Outline::of(text.parse().unwrap_or_default(), config.sign_in.as_ref());
+        Ok(Self { outline, ..config })
     }
 
     fn check(&self) -> Result<(), Invalid> {

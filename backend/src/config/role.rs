@@ -10,11 +10,11 @@ use weir_shared::{
     input::Invalid,
 };
 
-#[derive(Default, PartialEq, Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(transparent)]
 pub struct Roles(BTreeMap<String, Role>);
 
-#[derive(PartialEq, Deserialize)]
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Role {
     /// A shipped role whose rights this one has too.
@@ -32,7 +32,7 @@ struct Role {
     user_groups: Vec<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize, strum::EnumString)]
+#[derive(Clone, Copy, Deserialize, strum::EnumString)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 enum Shipped {

@@ -156,7 +156,7 @@ impl Proxy {
 }
 
 /// Addresses such as `10.0.0.5`, and ranges such as `10.0.0.0/24`.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(try_from = "Vec<String>")]
 pub struct Networks(Vec<IpNet>);
 
