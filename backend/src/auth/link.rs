@@ -4,16 +4,15 @@ use std::{collections::HashMap, sync::Arc};
 
 use axum::{
     extract::{Query, Request, State},
-    http::HeaderMap,
     middleware::Next,
     response::{IntoResponse, Redirect, Response},
 };
-use axum_extra::extract::cookie::{Cookie, CookieJar, SameSite};
+use axum_extra::extract::cookie::CookieJar;
 use subtle::ConstantTimeEq;
 use weir_shared::{api::Problem, ids::Actor};
 
 use super::{
-    Admission, Gate,
+    Admission, Gate, Visitor,
     secret::{self, digest},
     unauthenticated,
 };
@@ -35,9 +34,9 @@ impl Token {
         digest.as_bytes().ct_eq(self.digest.as_bytes()).into()
     }
 
-    pub(super) fn holder(&self, headers: &HeaderMap) -> Result<Actor, Problem> {
-        let shown = secret::bearer(headers).map(digest);
-        match shown.or_else(|| secret::cookie(headers, &self.cookie)) {
+    pub(super) fn holder(&self, gate: &Gate, visitor: &Visitor) -> Result<Actor, Problem> {
+        let shown = secret::bearer(&visitor.headers).map(digest);
+        match shown.or_else(|| gate.cookie_of(visitor, &self.cookie)) {
             Some(shown) if self.is(&shown) => Ok(self.holder.clone()),
             _ => Err(unauthenticated(
                 "Open the link that `weir serve` printed, or send its token as \
@@ -58,9 +57,9 @@ pub async fn redeem_link(State(gate): State<Arc<Gate>>, request: Request, next: 
     let home = format!("{}/", gate.site.base_path);
     let mut jar = CookieJar::new();
     if token.is(&digest(secret)) {
-        let cookie = Cookie::build((token.cookie.clone(), token.digest.clone()));
-        let path = format!("{home}api/v1");
-        jar = jar.add(cookie.path(path).http_only(true).same_site(SameSite::Strict));
+        let mut until_the_browser_closes = gate.cookie(&token.cookie, token.digest.clone(), 0);
+        until_the_browser_closes.set_max_age(None);
+        jar = jar.add(until_the_browser_closes);
     }
     (jar, Redirect::to(&home)).into_response()
 }

@@ -13,17 +13,19 @@ pub mod provider;
 mod proxy;
 mod secret;
 pub mod session;
+mod streams;
 mod tokens;
 mod upkeep;
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use axum::{
     extract::{Request, State},
     middleware::Next,
-    response::Response,
+    response::{IntoResponse, Response},
 };
-use tokio::{sync::Semaphore, time::sleep};
+use tokio::sync::Semaphore;
+use tracing::{Instrument, Span, field};
 use weir_shared::{
     access::Access,
     api::{Problem, ProblemCode},
@@ -57,6 +59,7 @@ pub struct Gate {
     /// Each password that is being checked takes a core and tens of megabytes.
     hashing: Arc<Semaphore>,
     provider: provider::Cache,
+    streams: streams::Streams,
 }
 
 /// What a request shows to say who is calling.
@@ -81,26 +84,24 @@ pub struct Pass {
 pub async fn authenticate(
     State(gate): State<Arc<Gate>>,
     visitor: Visitor,
-    mut request: Request,
+    request: Request,
     next: Next,
-) -> Result<Response> {
-    let caller = match &gate.site.admission {
-        Admission::Open => Arc::new(Caller::unchecked(anonymous())),
-        Admission::Link(token) => Arc::new(Caller::unchecked(token.holder(request.headers())?)),
-        Admission::SignIn => {
-            let pass = gate.admit(gate.proof(&visitor).await?).await?;
-            request.extensions_mut().insert(pass.clone());
-            pass.caller
-        }
-    };
-    request.extensions_mut().insert(caller);
-    Ok(next.run(request).await)
+) -> Response {
+    // Whatever is logged about the request says whose it is.
+    let span = tracing::info_span!("request", address = visitor.address(), actor = field::Empty);
+    async { gate.let_through(&visitor, request, next).await.into_response() }.instrument(span).await
 }
 
 impl Gate {
     pub fn open(engine: Arc<Engine>, site: Site) -> Arc<Self> {
         let hashing = Arc::new(Semaphore::new(password::AT_ONCE));
-        let gate = Arc::new(Self { site, engine, hashing, provider: provider::Cache::default() });
+        let gate = Arc::new(Self {
+            site,
+            engine,
+            hashing,
+            provider: Default::default(),
+            streams: Default::default(),
+        });
         if matches!(gate.site.admission, Admission::SignIn) {
             tokio::spawn(gate.clone().keep_tidy());
         }
@@ -109,6 +110,26 @@ impl Gate {
 
     pub fn config(&self) -> Arc<Config> {
         self.site.config.borrow().clone()
+    }
+
+    async fn let_through(
+        self: Arc<Self>,
+        visitor: &Visitor,
+        mut request: Request,
+        next: Next,
+    ) -> Result<Response> {
+        let caller = match &self.site.admission {
+            Admission::Open => Arc::new(Caller::unchecked(anonymous())),
+            Admission::Link(token) => Arc::new(Caller::unchecked(token.holder(&self, visitor)?)),
+            Admission::SignIn => {
+                let pass = self.admit(self.proof(visitor).await?).await?;
+                request.extensions_mut().insert(pass.clone());
+                pass.caller
+            }
+        };
+        Span::current().record("actor", &*caller.actor);
+        request.extensions_mut().insert(caller);
+        Ok(next.run(request).await)
     }
 
     /// Only the first kind that is present counts, so a bad token never falls back on a cookie.
@@ -158,7 +179,9 @@ pub async fn current_access(store: &Store, config: &Config, name: &Actor) -> Res
 fn caller(config: &Config, account: &Account, is_token: bool) -> Option<Caller> {
     let sign_in = config.sign_in.as_ref()?;
     let groups = match (account.via, sign_in.user(&account.name)) {
-        (Via::Password, Some(user)) if is_token || account.subject == password::subject(user) => {
+        (Via::Password, Some(user))
+            if (is_token && !account.was_missing) || account.subject == password::subject(user) =>
+        {
             &user.groups
         }
         (Via::Oidc, None) if claims::is_from(sign_in.oidc.as_ref()?, account) => &account.groups,
@@ -170,17 +193,6 @@ fn caller(config: &Config, account: &Account, is_token: bool) -> Option<Caller> 
         via: if is_token { Via::Token } else { account.via },
         access: config.roles.access(&account.name, groups),
     })
-}
-
-impl Pass {
-    /// Returns soon after the proof has stopped counting, or its holder's roles have changed.
-    pub async fn lapse(self) {
-        const PAUSE: Duration = Duration::from_secs(2);
-        let is_same = |now: Pass| now.caller.access == self.caller.access;
-        while self.gate.admit(self.proof.clone()).await.is_ok_and(is_same) {
-            sleep(PAUSE).await;
-        }
-    }
 }
 
 /// Stands for someone whose name is not known.

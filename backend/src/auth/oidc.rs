@@ -141,6 +141,7 @@ impl Gate {
             groups: claims.groups(oidc).unwrap_or_default(),
             address: visitor.address(),
             signed_in_at: clock::now(),
+            was_missing: false,
         };
         self.drop_former_name(&account).await?;
         Ok(self.begin_session(sign_in, &account, visitor).await.map_err(|error| anyhow!(error))?)

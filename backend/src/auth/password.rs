@@ -71,13 +71,16 @@ impl Gate {
         let (name, address) = (given.name.trim(), visitor.address());
         let last = self.engine.store.account(Via::Password, name).await?;
         let guess = Guess::new(name, visitor);
-        self.allow(&guess, last.is_some_and(|last| last.address == address)).await?;
+        self.allow(&guess, last.as_ref().is_some_and(|last| last.address == address)).await?;
 
         let user = sign_in.user(name);
         let hash = user.unwrap_or_else(|| stand_in(&sign_in.users, name)).password_hash.clone();
         let verify = move || Argon2::default().verify_password(given.password.as_bytes(), &hash.0);
         let is_right = spawn_blocking(verify).await.map_err(internal)?.is_ok();
         if let Some(user) = user.filter(|_| is_right) {
+            if let Some(last) = last {
+                self.reconcile(last, user).await?;
+            }
             let account = Account {
                 name: user.name.clone(),
                 via: Via::Password,
@@ -85,6 +88,7 @@ impl Gate {
                 groups: Vec::new(),
                 address,
                 signed_in_at: clock::now(),
+                was_missing: false,
             };
             return self.begin_session(sign_in, &account, visitor).await.map(Outcome::Right);
         }

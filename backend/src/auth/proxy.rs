@@ -136,6 +136,7 @@ fn account(sign_in: &SignIn, proxy: &Proxy, visitor: &Visitor) -> Result<Option<
         groups: groups.filter(|group| !group.is_empty()).sorted().map(Into::into).collect(),
         address: visitor.address(),
         signed_in_at: clock::now(),
+        was_missing: false,
     }))
 }
 

@@ -3,7 +3,6 @@
 use weir_shared::{
     access::Right,
     api::{Problem, ProblemCode},
-    audit::AuditEvent,
     input::Invalid,
     people::{ApiToken, IssuedToken, NewToken, Via},
 };
@@ -96,7 +95,7 @@ impl Gate {
     }
 
     async fn note_refusal(&self, caller: &Caller, why: &str) -> Result<()> {
-        Ok(self.engine.store.audit(&caller.actor, AuditEvent::Refused, About::Console, why).await?)
+        self.engine.record_refusal(caller, About::Console, why).await
     }
 }
 

@@ -17,10 +17,12 @@ impl Gate {
         let mut swept: Option<Arc<Config>> = None;
         let mut forgot_at = Instant::now();
         loop {
-            let config = self.config();
-            // Only on a change: a replica that lags must not remove a user whom another has added.
-            if swept.as_ref().is_none_or(|swept| users(swept) != users(&config)) {
-                swept = self.sweep(&config).await.inspect_err(log).ok().map(|()| config);
+            let (config, before) = (self.config(), swept.as_deref().map(users));
+            if before != Some(users(&config)) {
+                match self.sweep(before.unwrap_or_default(), users(&config)).await {
+                    Ok(()) => swept = Some(config),
+                    Err(error) => log(&error),
+                }
             }
             if forgot_at.elapsed() > Duration::from_secs(60) {
                 self.engine.store.forget_old_failures().await.unwrap_or_else(|error| log(&error));
@@ -30,19 +32,33 @@ impl Gate {
         }
     }
 
-    /// The gate refuses these already. Deleting them keeps an entry that is put back later, perhaps
-    /// for another person, from reviving them.
-    async fn sweep(&self, config: &Config) -> Result<()> {
+    /// The gate refuses a user who is not in the file. This decides what an entry that is put back
+    /// later revives: nothing, if it was seen to be taken out. One that is merely absent is only
+    /// marked, since this replica may have started on an older file.
+    async fn sweep(&self, before: &[User], now: &[User]) -> Result<()> {
         let store = &self.engine.store;
         for account in store.accounts(Via::Password).await? {
-            let user = users(config).iter().find(|user| user.name.is(&account.name));
-            match user.map(password::subject) {
-                None => store.close_account(&account, "the user was removed").await?,
-                Some(subject) if subject == account.subject => {}
-                Some(subject) => store.update_account(&Account { subject, ..account }).await?,
+            let is_theirs = |user: &&User| user.name.is(&account.name);
+            match (before.iter().find(is_theirs), now.iter().find(is_theirs)) {
+                (_, Some(user)) => self.reconcile(account, user).await?,
+                (Some(_), None) => store.close_account(&account, "the user was removed").await?,
+                (None, None) if account.was_missing => {}
+                (None, None) => {
+                    store.update_account(&Account { was_missing: true, ..account }).await?;
+                }
             }
         }
         Ok(())
+    }
+
+    /// A name that comes back with another password may be another person's.
+    pub(super) async fn reconcile(&self, account: Account, user: &User) -> Result<()> {
+        let (store, subject) = (&self.engine.store, password::subject(user));
+        match (account.was_missing, subject == account.subject) {
+            (false, true) => Ok(()),
+            (true, false) => store.close_account(&account, "the name passed to a new user").await,
+            _ => store.update_account(&Account { subject, was_missing: false, ..account }).await,
+        }
     }
 }
 

@@ -124,6 +124,14 @@ impl Args {
         address: SocketAddr,
         home: String,
     ) -> Result<(Admission, String)> {
+        if let Some(public) = &config.server.public_url {
+            if self.no_auth {
+                return Err(Invalid::new("--no-auth", "does not go with public_url").into());
+            }
+            if self.base_path.as_ref().is_some_and(|path| *path != public.base_path) {
+                return Err(Invalid::new("--base-path", "differs from public_url's path").into());
+            }
+        }
         match (&config.sign_in, self.no_auth) {
             (Some(_), true) => {
                 return Err(Invalid::new("--no-auth", "does not go with [sign_in]").into());
@@ -133,6 +141,9 @@ impl Args {
             (None, false) => {}
         }
         let given = connect::token();
+        if given.as_ref().is_some_and(|token| token.chars().count() < 16) {
+            return Err(Invalid::new("WEIR_TOKEN", "needs at least 16 characters").into());
+        }
         let secret = given.clone().unwrap_or_else(|| uuid::Uuid::new_v4().simple().to_string());
         let shown = if given.is_some() { "$WEIR_TOKEN" } else { &secret };
         let holder = format!("{} (console)", connect::local_user()).into();

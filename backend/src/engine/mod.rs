@@ -11,6 +11,7 @@ mod observe;
 mod permission;
 mod plan;
 mod recover;
+mod refusals;
 mod replicas;
 mod rule;
 mod stage;

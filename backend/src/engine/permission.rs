@@ -4,7 +4,6 @@ use weir_shared::{
     access::Right,
     api::{PlanStatus, Problem, ProblemCode},
     approval::{Answer, Decision},
-    audit::AuditEvent,
     ids::PlanId,
     plan::Plan,
 };
@@ -67,8 +66,7 @@ impl Engine {
         verdict: Result<T, Problem>,
     ) -> Result<T> {
         if let Err(problem) = &verdict {
-            let (actor, about) = (&caller.actor, about.into());
-            self.store.audit(actor, AuditEvent::Refused, about, &problem.message).await?;
+            self.record_refusal(caller, about.into(), &problem.message).await?;
         }
         Ok(verdict?)
     }

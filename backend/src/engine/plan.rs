@@ -4,7 +4,6 @@ use weir_shared::{
     access::Claim,
     acls::refuse_forbidden,
     api::{Problem, ProblemCode},
-    audit::AuditEvent,
     ops::{Context, Draft, Operation, Request},
     plan::{LIFETIME, MAX_ITEMS, Plan},
     text::count,
@@ -60,6 +59,9 @@ impl Engine {
             brokers,
         };
         plan.needs_approval = by.is_checked() && self.needs_approval(&plan);
+        if plan.items.iter().any(|item| item.is_refused()) {
+            self.count_refusal(by).await?;
+        }
         self.store.add_plan(&plan, &steps).await?;
         Ok(plan)
     }
@@ -88,7 +90,7 @@ impl Engine {
             let asked = serde_json::to_string(request).unwrap_or_default();
             let detail = format!("{refusal} The request: {asked:.2000}");
             let about = About::Request { cluster: &cluster.name, title };
-            self.store.audit(&by.actor, AuditEvent::Refused, about, &detail).await?;
+            self.record_refusal(by, about, &detail).await?;
         }
         Ok(claim?)
     }

@@ -21,10 +21,15 @@ use tokio::sync::broadcast::error::RecvError;
 use weir_shared::{access::Access, api::Event, ids::ClusterName};
 
 use super::extract::{App, Who};
-use crate::{auth::Pass, engine::Engine};
+use crate::{auth::Pass, engine::Engine, error::Result};
 
 /// It ends when its reader's sign-in does, or their roles change. A page then connects again.
-pub async fn stream(engine: App, Who(caller): Who, pass: Option<Extension<Pass>>) -> Events {
+pub async fn stream(
+    engine: App,
+    Who(caller): Who,
+    pass: Option<Extension<Pass>>,
+) -> Result<Events> {
+    let watch = pass.map(|Extension(pass)| pass.watch()).transpose()?;
     let later = stream::unfold(engine.events.subscribe(), async |mut events| {
         loop {
             match events.recv().await {
@@ -50,15 +55,16 @@ pub async fn stream(engine: App, Who(caller): Who, pass: Option<Extension<Pass>>
         })
     });
     let lapse = async {
-        match pass {
-            Some(Extension(pass)) => pass.lapse().await,
+        match watch {
+            Some(watch) => watch.await,
             None => pending().await,
         }
     };
     let events = stream::iter(now).chain(later).take_until(lapse).take_until(stopping);
     let events = Sse::new(events.map(|event| sse::Event::default().json_data(event)));
     // The header keeps nginx from holding events back.
-    Events(([("x-accel-buffering", "no")], events.keep_alive(KeepAlive::default())).into_response())
+    let headers = [("x-accel-buffering", "no")];
+    Ok(Events((headers, events.keep_alive(KeepAlive::default())).into_response()))
 }
 
 fn status(engine: &Engine, name: &ClusterName, access: &Access) -> Option<Event> {

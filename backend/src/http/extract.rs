@@ -1,6 +1,6 @@
 //! Extractors whose refusals use the error envelope and name the field.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use axum::{
     body::Bytes,
@@ -8,6 +8,7 @@ use axum::{
     http::{StatusCode, request::Parts},
 };
 use serde::de::DeserializeOwned;
+use tokio::time::timeout;
 use weir_shared::{
     access::Sight,
     api::{MAX_UPLOAD, Problem, ProblemCode},
@@ -25,6 +26,8 @@ use crate::{
 
 pub type App = extract::State<Arc<Engine>>;
 
+const TIME_TO_SEND: Duration = Duration::from_secs(60);
+
 /// A JSON body. An empty one counts as `{}`.
 pub struct Body<T>(pub T);
 
@@ -32,7 +35,9 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
     type Rejection = Error;
 
     async fn from_request(request: Request, state: &S) -> Result<Self> {
-        let bytes = Bytes::from_request(request, state).await.map_err(|refusal| {
+        let bytes = timeout(TIME_TO_SEND, Bytes::from_request(request, state)).await;
+        let bytes = bytes.map_err(|_| Invalid::new("body", "did not arrive within a minute"))?;
+        let bytes = bytes.map_err(|refusal| {
             if refusal.status() != StatusCode::PAYLOAD_TOO_LARGE {
                 return Invalid::new("body", refusal.body_text()).into();
             }

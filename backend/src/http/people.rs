@@ -77,7 +77,12 @@ async fn sign_in(
     body: Result<Body<Credentials>>,
 ) -> Result<SetCookie> {
     // The parser's own report could quote the password.
-    let form = |_| Invalid::new("body", r#"must be {"name": "…", "password": "…"}, within 16 KiB"#);
+    let form = |_| {
+        Invalid::new(
+            "body",
+            r#"must be {"name": "…", "password": "…"}, within 16 KiB and a minute"#,
+        )
+    };
     Ok(SetCookie(gate.sign_in_by_password(body.map_err(form)?.0, visitor).await?))
 }
 

@@ -6,13 +6,18 @@ use axum::{
     http::{Method, StatusCode},
     response::{IntoResponse, Response},
 };
-use weir_shared::api::{Problem, ProblemCode};
+use weir_shared::{
+    api::{Problem, ProblemCode},
+    audit::clip,
+};
 
 use crate::{engine::not_found, error::Error, store::new_id};
 
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
-        let problem = Problem { request_id: new_id(), ..self.0 };
+        // A parser's report can quote the whole of a request.
+        let message = clip(&self.0.message, 2000).into_owned();
+        let problem = Problem { request_id: new_id(), message, ..self.0 };
         let status = match problem.code {
             ProblemCode::Invalid => StatusCode::BAD_REQUEST,
             ProblemCode::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,

@@ -24,6 +24,8 @@ pub struct Account {
     /// Where they came from.
     pub address: String,
     pub signed_in_at: Timestamp,
+    /// A local user whom some replica has since started without.
+    pub was_missing: bool,
 }
 
 pub struct NewSession<'a> {

@@ -1,4 +1,4 @@
-//! Counts of failed sign-ins, which all replicas share.
+//! Counts of failed sign-ins and of refusals, which all replicas share.
 
 use anyhow::Result;
 use weir_shared::ids::Timestamp;

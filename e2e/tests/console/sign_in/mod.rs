@@ -1,5 +1,6 @@
 //! Signing in. These consoles have no Kafka behind them, since nothing here needs one.
 
+mod floods;
 mod guessing;
 mod oidc;
 mod passwords;
@@ -145,7 +146,7 @@ impl<'a> Visitor<'a> {
         stream.write_all(format!("{head}{}\r\n", lines.collect::<String>()).as_bytes())?;
         let mut status = [0; 12];
         stream.read_exact(&mut status)?;
-        assert_eq!(&status, b"HTTP/1.1 200");
+        anyhow::ensure!(&status == b"HTTP/1.1 200", "{}", status.escape_ascii());
         Ok(stream)
     }
 }

@@ -138,3 +138,24 @@ fn a_password_gives_a_working_hash_however_its_file_was_saved() -> Result<()> {
     assert_exit(&with_input(&["hash-password"], "short")?, 0, &["easy to guess"]);
     Ok(())
 }
+
+#[test]
+fn a_start_on_an_older_file_loses_no_token_unless_the_name_passes_to_another() -> Result<()> {
+    let mut console = start(&operator())?;
+    let headers = Visitor::signed_in(&console, "operator")?.script()?.0.headers;
+    let successor = user("operator", &hash("another password")?, "[]");
+    for (entry, standing, missing) in [
+        (String::new(), "nobody", &["true"][..]),
+        (operator(), "operator by token: operator", &["false"]),
+        (String::new(), "nobody", &["true"]),
+        (successor, "nobody", &[]),
+    ] {
+        console.reconfigure(&config(&entry))?;
+        console.restart()?;
+        assert_eq!(Visitor { console: &console, headers: headers.clone() }.standing()?, standing);
+        let marks = || sql(&console, "SELECT document -> 'was_missing' FROM accounts");
+        eventually("the sweep", || Ok(marks()? == missing))?;
+    }
+    assert_mentions(&audited(&console, "token-revoked")?.concat(), &["passed to a new user"]);
+    Ok(())
+}

@@ -37,3 +37,28 @@ fn an_unsafe_or_unusable_setting_stops_the_start_and_is_named() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_published_console_without_sign_in_keeps_its_token_safe() -> Result<()> {
+    let weir = Weir::new()?;
+    let published = format!(
+        "[server]\npublic_url = 'https://tools.test/kafka'\n\
+         [[cluster]]\nname = 'payments'\nbootstrap_server = '{}'",
+        *NO_KAFKA
+    );
+    let serve = ["serve", "--listen", "127.0.0.1:0", "--config", &weir.file("w.toml", &published)?];
+    for (flags, token, cause) in [
+        (&["--no-auth"][..], "", "does not go with public_url"),
+        (&["--base-path", "/other"], "", "differs from public_url"),
+        (&[], "fifteen-letters", "at least 16 characters"),
+    ] {
+        let output =
+            weir_e2e::run(weir.command().args(serve).args(flags).env("WEIR_TOKEN", token))?;
+        assert_exit(&output, 2, &[cause]);
+    }
+    let console = Console::configured(&published).start()?;
+    let link = console.get(&format!("/kafka/?token={}", console.token().unwrap()))?;
+    assert_mentions(set_cookie(&link)?, &["__Secure-weir-", "; Secure", "Path=/kafka/"]);
+    assert_mentions(&Visitor::at(&console).keeping(&link)?.standing()?, &["by local"]);
+    Ok(())
+}
