@@ -1,7 +1,7 @@
 # One console, whose journal is on a persistent volume. Build the image from the Dockerfile, and make
 # the secret that it reads:
 #
-#   kubectl create secret generic weir --from-literal=WEIR_TOKEN="$(openssl rand -hex 32)"
+#   kubectl create secret generic weir --from-literal=ADMIN_HASH="$(weir hash-password)"
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -10,11 +10,21 @@ data:
   weir.toml: |
     [server]
     public_url = "https://weir.example.com"
+    # The addresses of your Ingress controller's pods.
+    trusted_proxies = ["10.244.0.0/16"]
     log_format = "json"
 
     [[cluster]]
     name = "main"
     bootstrap_server = "kafka:9092"
+
+    # One account to begin with. For a team, add [sign_in.oidc] and more roles.
+    [[sign_in.user]]
+    name = "admin"
+    password_hash = { env = "ADMIN_HASH" }
+
+    [roles.admin]
+    users = ["admin"]
 ---
 apiVersion: v1
 kind: Service
