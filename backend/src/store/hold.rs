@@ -86,6 +86,8 @@ impl Hold {
 
 #[cfg(test)]
 mod tests {
+    use futures::FutureExt;
+
     use super::*;
 
     #[tokio::test]
@@ -94,14 +96,11 @@ mod tests {
         assert_eq!(hold.while_held(async { 1 }).await, Some(1));
         // Repeated, because `select!` tries its branches in a random order.
         for _ in 0..50 {
-            let (hold, mut went_on) = (Hold::default(), false);
-            let work = async {
-                hold.revoke();
-                tokio::task::yield_now().await;
-                went_on = true;
-            };
-            assert_eq!(hold.while_held(work).await, None);
-            assert!(!went_on);
+            let hold = Hold::default();
+            let mut held = pin!(hold.while_held(tokio::task::yield_now()));
+            assert_eq!(held.as_mut().now_or_never(), None);
+            hold.revoke();
+            assert_eq!(held.await, None);
         }
     }
 }

@@ -64,12 +64,22 @@ fn frozen_before_a_retry(database: &Postgres, successor: &Scene) -> Result<()> {
     let answer = |code: i16| [&10_i64.to_be_bytes()[..], &code.to_be_bytes()].concat();
     owner.proxy.rewrite(&answer(0), &answer(6));
     owner.proxy.release();
-    successor.finished(&run)?.assert("succeeded", &["verified"]);
+    // No longer than that, or the request would time out and not be tried again.
+    let lapsed = format!(
+        "SELECT 1 FROM leases JOIN runs USING (owner)
+         WHERE id = '{}' AND to_timestamp(expires_at / 1000.0) < now()",
+        run.id()
+    );
+    eventually("the lease to lapse", || {
+        thread::sleep(Duration::from_millis(200));
+        Ok(!database.sql(&lapsed)?.is_empty())
+    })?;
     assert_eq!(owner.proxy.count(Api::DeleteRecords), 1, "it retried before it froze");
 
     signal("CONT", &[&owner.console])?;
     await_log(&owner, "has lost the run")?;
     assert_eq!(owner.proxy.count(Api::DeleteRecords), 1);
+    successor.finished(&run)?.assert("succeeded", &["verified"]);
     assert_eq!(audit(database, plan.id())?, ["started", "adopted", "finished"]);
     Ok(())
 }
