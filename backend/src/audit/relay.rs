@@ -32,6 +32,8 @@ impl Relay {
         if let Some(webhook) = Webhook::new(config)? {
             engine.store.open_outlet(Outlet::Webhook).await?;
             relay.spawn(engine, webhook);
+        } else {
+            engine.store.close_outlet(Outlet::Webhook).await?;
         }
         Ok(relay)
     }

@@ -5,7 +5,10 @@ use std::time::Duration;
 use anyhow::Result;
 use reqwest::{Client, Response, StatusCode, header::RETRY_AFTER, redirect::Policy};
 use tokio::time::Instant;
-use weir_shared::{audit::AuditEntry, text::duration};
+use weir_shared::{
+    audit::{AuditEntry, AuditEvent},
+    text::duration,
+};
 
 use super::{message::Message, relay::Sink};
 use crate::{
@@ -18,6 +21,8 @@ const DUTY: &str = "webhook";
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 /// Well over the time limit, so that no other server repeats a post that is still on its way.
 const TURN_SECONDS: i64 = 30;
+/// A server that starts on the same store without a webhook closes the outlet.
+const REOPEN_EVERY: Duration = Duration::from_secs(2);
 const LONGEST_PAUSE_SECONDS: u32 = 60;
 const LONGEST_RETRY_AFTER_SECONDS: u32 = 3600;
 /// Outlasts a weekend. Older news would only bury the new.
@@ -31,6 +36,7 @@ pub struct Webhook {
     failures: u32,
     /// Spares the store the asking. The turn keeps the other servers waiting just as long.
     not_before: Instant,
+    opened: Instant,
 }
 
 enum Failure {
@@ -46,6 +52,10 @@ impl Sink for Webhook {
     const OUTLET: Outlet = Outlet::Webhook;
 
     async fn advance(&mut self, store: &Store) -> Result<bool> {
+        if self.opened.elapsed() > REOPEN_EVERY {
+            store.open_outlet(Self::OUTLET).await?;
+            self.opened = Instant::now();
+        }
         if Instant::now() < self.not_before
             || store.queued(Self::OUTLET).await?.is_empty()
             || !store.take_turn(DUTY, TURN_SECONDS).await?
@@ -71,6 +81,7 @@ impl Webhook {
             console: config.server.public_url.clone(),
             failures: 0,
             not_before: Instant::now(),
+            opened: Instant::now(),
         }))
     }
 
@@ -80,15 +91,18 @@ impl Webhook {
         let queued = store.queued(Self::OUTLET).await?;
         let too_old = clock::now().plus_seconds(-PATIENCE_SECONDS);
         let is_wanted = |entry: &AuditEntry| self.settings.posts(entry.event);
-        let (due, passed): (Vec<_>, Vec<_>) =
-            queued.into_iter().partition(|entry| is_wanted(entry) && entry.at >= too_old);
+        let (due, passed): (Vec<_>, Vec<_>) = queued.into_iter().partition(|entry| {
+            entry.event == AuditEvent::BrokeGlass || is_wanted(entry) && entry.at >= too_old
+        });
         let report = |entry: &AuditEntry| {
             if is_wanted(entry) {
                 tracing::error!(entry = entry.id, "an audit entry is too old for the webhook");
             }
         };
         store.dequeue(Self::OUTLET, &passed, report).await?;
-        let Some(entry) = due.first() else { return Ok(0) };
+        // Neither a flood of other entries nor its own age keeps a broken glass from being heard.
+        let urgent = store.first_queued(Self::OUTLET, AuditEvent::BrokeGlass).await?;
+        let Some(entry) = urgent.as_ref().or(due.first()) else { return Ok(0) };
         match self.post(entry).await {
             Ok(()) if self.failures > 0 => tracing::info!("the webhook takes entries again"),
             Ok(()) => {}

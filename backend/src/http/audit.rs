@@ -18,7 +18,7 @@ use serde::Deserialize;
 use weir_shared::{
     access::Right,
     api::Page,
-    audit::{AuditEntry, AuditQuery, ExportFormat},
+    audit::{AuditEntry, AuditEvent, AuditQuery, ExportFormat},
     input::Invalid,
     text::number,
 };
@@ -29,8 +29,9 @@ use super::{
 };
 use crate::{
     audit::export,
+    caller::Caller,
     error::{Error, Result},
-    store::AuditFilter,
+    store::{About, AuditFilter},
 };
 
 const LARGEST_PAGE: usize = 10_000;
@@ -40,7 +41,7 @@ pub async fn list(
     Who(caller): Who,
     Query(query): Query<AuditQuery>,
 ) -> Result<Json<Page<AuditEntry>>> {
-    caller.access.require_everywhere(Right::ReadAudit)?;
+    admit(&engine, &caller, "Reading").await?;
     let (filter, limit) = (AuditFilter::new(&query)?, query.limit.unwrap_or(100));
     if limit > LARGEST_PAGE {
         let cause = format!("is over {}; an export has no limit", number(LARGEST_PAGE as u64));
@@ -55,11 +56,20 @@ pub async fn export(
     Who(caller): Who,
     Export(format, query): Export,
 ) -> Result<Download> {
-    caller.access.require_everywhere(Right::ReadAudit)?;
+    admit(&engine, &caller, "Exporting").await?;
     let file = export::stream(engine.0, AuditFilter::new(&query)?, &query, format).await?;
     // The connection is then cut, so that no client takes half a file for a whole one.
     let file = file.inspect_err(|error| tracing::error!("an export broke off: {error}"));
     Ok(Download(format, Body::from_stream(file)))
+}
+
+async fn admit(engine: &App, caller: &Caller, act: &str) -> Result<()> {
+    let verdict = caller.access.require_everywhere(Right::ReadAudit);
+    if let Err(refusal) = &verdict {
+        let detail = format!("{act} the audit trail: {refusal}");
+        engine.store.audit(&caller.actor, AuditEvent::Refused, About::Console, &detail).await?;
+    }
+    Ok(verdict?)
 }
 
 pub struct Download(ExportFormat, Body);

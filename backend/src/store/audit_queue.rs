@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use sqlx::AssertSqlSafe;
-use weir_shared::audit::AuditEntry;
+use weir_shared::audit::{AuditEntry, AuditEvent};
 
 use super::{
     Store,
@@ -22,6 +22,27 @@ impl Store {
         let open = "INSERT INTO audit_outlets (name) VALUES ($1) ON CONFLICT DO NOTHING";
         sqlx::query(open).bind(outlet.to_string()).execute(&self.pool).await?;
         Ok(())
+    }
+
+    /// Nothing more is queued for it. What is queued already stays.
+    pub async fn close_outlet(&self, outlet: Outlet) -> Result<()> {
+        let close = sqlx::query("DELETE FROM audit_outlets WHERE name = $1");
+        close.bind(outlet.to_string()).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    /// The oldest of one event, however many others are ahead of it.
+    pub async fn first_queued(
+        &self,
+        outlet: Outlet,
+        event: AuditEvent,
+    ) -> Result<Option<AuditEntry>> {
+        let query = sqlx::query(AssertSqlSafe(format!(
+            "{ENTRIES} WHERE audit.id IN (SELECT entry_id FROM audit_queue WHERE outlet = $1)
+             AND event = $2 ORDER BY audit.id LIMIT 1"
+        )));
+        let query = query.bind(outlet.to_string()).bind(event.to_string());
+        query.fetch_optional(&self.pool).await?.as_ref().map(entry).transpose()
     }
 
     /// The oldest few, oldest first.

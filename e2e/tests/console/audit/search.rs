@@ -85,6 +85,10 @@ fn only_the_right_to_read_the_trail_opens_it() -> Result<()> {
         }
         assert_mentions(&get_as(&scene, "admin", path)?.text, &["scoped", "refused", &topic]);
     }
+    let tried =
+        get_as(&scene, "admin", "/api/v1/audit?search=stranger&event=refused")?.success()?;
+    assert_eq!(tried["total"], 2);
+    assert_mentions(&tried.to_string(), &["Reading the audit trail", "Exporting the audit trail"]);
     Ok(())
 }
 

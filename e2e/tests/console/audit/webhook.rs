@@ -76,6 +76,29 @@ fn entries_arrive_in_order_through_failures_and_a_restart() -> Result<()> {
 }
 
 #[test]
+fn break_glass_overtakes_a_backlog_and_a_webhook_that_is_gone_gathers_none() -> Result<()> {
+    let hook = Hook::start()?;
+    let mut scene = configured(&section(&hook))?;
+    hook.answer(&["200 OK", "200 OK", "503 Unavailable\r\nRetry-After: 600"]);
+    // A backlog of 300, and behind it a broken glass from long ago.
+    scene.sql(
+        "WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 301)
+         INSERT INTO audit (id, happened_at, actor, event, title, detail, words)
+         SELECT format('%04d', n), iif(n > 300, 1, unixepoch() * 1000), 'operator',
+                iif(n > 300, 'broke-glass', 'refused'), n, '', '' FROM numbers",
+        &[],
+    )?;
+    scene.sql("INSERT INTO audit_queue SELECT 'webhook', id FROM audit", &[])?;
+    assert_eq!(groups(&hook.posts(3)?), ["301", "1", "2"]);
+
+    scene.console.reconfigure(&config(&scene, ""))?;
+    scene.console.restart()?;
+    refuse(&scene.console, "unheard")?;
+    assert_mentions(&scene.console.get("/metrics")?.text, &["\nweir_webhook_queued 299"]);
+    Ok(())
+}
+
+#[test]
 fn events_choose_what_is_posted_but_never_hide_break_glass() -> Result<()> {
     let usual = ["approval-requested", "refused", "broke-glass", "started", "finished"];
     for (events, expected) in [
@@ -98,6 +121,10 @@ fn events_choose_what_is_posted_but_never_hide_break_glass() -> Result<()> {
         scene.console.stop()?;
 
         let posts = hook.posts(expected.len())?;
+        // Break-glass may overtake the others, so they are put back in the order of their ids.
+        let mut posts = elements(&posts).to_vec();
+        posts.sort_by_key(|post| post["id"].to_string());
+        let posts = Value::from(posts);
         assert_eq!(column(&posts, "/event"), json!(expected), "{events}");
         assert_mentions(&posts.to_string(), &["admin BROKE GLASS", "the disk is full"]);
     }
