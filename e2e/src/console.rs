@@ -70,6 +70,11 @@ impl Console {
         self.settings.token.as_deref()
     }
 
+    /// Has later requests and commands carry this token.
+    pub fn use_token(&mut self, token: &str) {
+        self.settings.token = Some(token.to_owned());
+    }
+
     /// A GET with the token. `path` starts at the root, as in `/api/v1/runs`.
     pub fn get(&self, path: &str) -> Result<Reply> {
         self.with_token("GET", path, "")

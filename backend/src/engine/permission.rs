@@ -37,6 +37,10 @@ impl Engine {
     /// What applying a plan and approving it both need.
     pub(super) fn may_act_on(&self, plan: &Plan, caller: &Caller) -> Result<(), Problem> {
         self.may_change(plan, caller)?;
+        if let Some(topic) = self.cluster(&plan.cluster)?.policy.protects_from(plan) {
+            let message = format!("{topic} has been protected since this plan was made.");
+            return Err(Problem::new(ProblemCode::Forbidden, message));
+        }
         if clock::now() > plan.expires_at {
             let message =
                 "This plan has expired, and Kafka may have changed since. Review it again.";

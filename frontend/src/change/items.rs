@@ -5,6 +5,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use weir_shared::{
     api::PlanStatus,
+    approval::{Answer, Approval},
     note::{Level, Risk},
     plan::{Item, Plan},
     run::{ItemResult, Outcome, Run},
@@ -33,6 +34,13 @@ impl Source {
             Self::Plan(status) => &status.plan,
             Self::Run(run) => &run.plan,
         }
+    }
+
+    /// Neither applied, nor rejected or withdrawn.
+    fn is_open(&self) -> bool {
+        let Self::Plan(status) = self else { return false };
+        let answer = status.approval.as_ref().and_then(Approval::answer);
+        status.run.is_none() && answer.is_none_or(|answer| answer == Answer::Approved)
     }
 
     fn result(&self, index: usize) -> Option<&ItemResult> {
@@ -130,7 +138,7 @@ fn table(
             let item = source.plan().items.get(*index)?;
             let mut cells = (layout.cells)(item);
             match source.result(*index) {
-                None => cells.push(status(item, &accepted)),
+                None => cells.push(status(item, &accepted, source.is_open())),
                 Some(result) => {
                     cells.extend([layout::value(result.found.as_ref()), outcome(result)])
                 }
@@ -148,11 +156,12 @@ fn table(
 }
 
 /// What will become of the item. Its notes are named here and spelt out above the table.
-fn status(item: &Item, accepted: &[Risk]) -> Cell {
+fn status(item: &Item, accepted: &[Risk], is_open: bool) -> Cell {
     let mut cells = vec![match item.blocker(accepted).map(|note| note.level) {
         Some(Level::Refusal) => ui::badge(Tone::Bad, "refused"),
         Some(_) => ui::badge(Tone::Warning, "left out"),
-        None if item.is_change() => ui::badge(Tone::Active, "will change"),
+        None if item.is_change() && is_open => ui::badge(Tone::Active, "will change"),
+        None if item.is_change() => ui::badge(Tone::Neutral, "was planned"),
         None => ui::badge(Tone::Neutral, "already so"),
     }];
     for notes in item.notes.chunk_by(|one, next| one.code == next.code).take(3) {

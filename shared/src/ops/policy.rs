@@ -1,10 +1,13 @@
 //! Which topics are off limits.
 
+use itertools::Itertools;
+
 use crate::{
-    access::Patterns,
+    access::{Patterns, Right},
     ids::TopicName,
     kafka::Topic,
     note::{Note, Risk},
+    plan::Plan,
 };
 
 #[derive(Clone, Debug)]
@@ -34,6 +37,15 @@ impl Default for Policy {
 impl Policy {
     pub fn new(protected: Option<Patterns>, managed: Patterns) -> Self {
         Self { protected: protected.unwrap_or_else(|| Self::default().protected), managed }
+    }
+
+    /// A topic that the plan destroys records of, and that has been protected since it was made.
+    pub fn protects_from<'a>(&self, plan: &'a Plan) -> Option<&'a TopicName> {
+        let destroys = matches!(plan.claim.right, Right::DeleteRecords | Right::DeleteTopics);
+        let open = plan.items.iter().filter(|item| destroys && !item.is_refused());
+        open.filter_map(|item| item.subject.topic())
+            .dedup()
+            .find(|name| self.protected.matches(name))
     }
 
     /// The risk in changing a topic's settings or existence behind its manager's back.

@@ -2,6 +2,7 @@
 
 mod hardware;
 mod jobs;
+mod team;
 mod timing;
 
 use std::fs;
@@ -25,10 +26,13 @@ struct Args {
     /// How many timed runs each median is taken from
     #[arg(long, default_value = "3")]
     runs: NonZeroUsize,
+    /// Sign in with a token and a scoped role, and send the command line through the console too
+    #[arg(long)]
+    team: bool,
 }
 
 fn main() -> Result<()> {
-    let Args { filters, runs } = Args::parse();
+    let Args { filters, runs, team } = Args::parse();
     let is_chosen = |name: String| {
         filters.iter().any(|part| name.to_lowercase().contains(&part.to_lowercase()))
     };
@@ -45,8 +49,9 @@ fn main() -> Result<()> {
     eprintln!("Starting Kafka…");
     let cluster = Cluster::builder().brokers(STOPPED_BROKER).start()?;
     cluster.stop_broker(STOPPED_BROKER)?;
-    let console = Console::start(&cluster.bootstrap())?;
-    let bench = Bench { console, weir: Weir::new()?, cluster };
+    let start = if team { team::console } else { Console::start };
+    let console = start(&cluster.bootstrap())?;
+    let bench = Bench { console, weir: Weir::new()?, cluster, team };
 
     println!(
         "| Job | Kafka's tools | Weir's API | Times faster | Weir's CLI | Times faster | Bare requests |"

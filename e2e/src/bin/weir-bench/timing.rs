@@ -15,6 +15,8 @@ pub struct Bench {
     /// The command line, with a store of its own.
     pub weir: Weir,
     pub cluster: Cluster,
+    /// The command line goes through the console.
+    pub team: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -133,7 +135,13 @@ impl Bench {
 
     fn cli<'a>(&self, words: impl Iterator<Item = &'a str>) -> Result<String> {
         let mut command = self.weir.command();
-        command.args(words).args(["--bootstrap-server", &self.cluster.bootstrap()]);
+        match self.console.token().filter(|_| self.team) {
+            Some(token) => {
+                command.env("WEIR_TOKEN", token).args(["--console", &self.console.url()])
+            }
+            None => command.args(["--bootstrap-server", &self.cluster.bootstrap()]),
+        }
+        .args(words);
         Ok(run(&mut command)?.success()?.stdout)
     }
 

@@ -92,3 +92,19 @@ fn each_cluster_has_its_own_switch_and_patterns() -> Result<()> {
     admin.change(delete_topic(&topic))?.assert("succeeded", &["verified"]);
     eventually("the topic to go", || Ok(!team.kafka.topics()?.contains(&topic)))
 }
+
+#[test]
+fn a_topic_that_was_protected_after_the_review_keeps_its_records() -> Result<()> {
+    let mut team = Team::shared(&cluster("late", ""))?;
+    let topic = team.topic(&team.names.own, &[10])?;
+    let plan = team.the("admin").on("late").plan(delete_all(&[&topic]))?;
+
+    team.reconfigure(&cluster("late", r#"protected_topics = ["{own}.*"]"#))?;
+    let log = || team.scene.console.log();
+    eventually("the call for a restart", || Ok(log().contains("restart: changed cluster")))?;
+    team.scene.console.restart()?;
+    let reply = team.the("admin").try_apply(&plan, &[])?;
+    assert_problem(&reply, 403, "forbidden", &[&topic, "protected"]);
+    assert_eq!(team.kafka.start_offsets(&topic)?, [0]);
+    Ok(())
+}
