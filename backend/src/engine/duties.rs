@@ -126,7 +126,7 @@ impl Engine {
         }
         let run = self.apply(plan.id, Apply::default(), Caller::weir().into()).await?;
         let tally = self.run(&run, Duration::from_secs(60)).await?.tally;
-        Ok(tally.failed + tally.unknown == 0)
+        Ok(tally.failed + tally.unknown + tally.skipped == 0)
     }
 }
 

@@ -113,7 +113,7 @@ impl Execution {
         const RETRY: Duration = Duration::from_secs(2);
         self.stored.run.state = RunState::Finished;
         self.stored.run.take_stock();
-        let mut saved = self.engine.store.save_run(&self.stored, memos).await;
+        let mut saved = self.save(memos).await;
         if let Err(error) = &saved {
             let message = format!("The result could not be stored at first ({error}).");
             tracing::error!(run = %self.stored.run.id, "{message}");
@@ -123,7 +123,7 @@ impl Execution {
         self.publish(saved.is_ok());
         while saved.is_err() && !self.engine.stopping.is_cancelled() {
             sleep(RETRY).await;
-            saved = self.engine.store.save_run(&self.stored, memos).await;
+            saved = self.save(memos).await;
             if saved.is_ok() {
                 self.publish(true);
             }
@@ -137,7 +137,7 @@ impl Execution {
         if **self.published.borrow() != self.stored.run {
             // Only a report: what recovery needs is in the journal already.
             let save = self.engine.store.save_run(&self.stored, &[]);
-            self.publish(self.stored.hold.in_time(save).await.is_ok());
+            self.publish(self.stored.hold.briefly(save).await.is_ok());
         }
     }
 
@@ -177,35 +177,25 @@ impl Execution {
 
     /// Why the run should begin nothing more, if so.
     pub async fn objection(&self) -> Option<String> {
-        self.objection_from(self.engine.store.aborted_by(&self.stored.run.id)).await
+        self.stored.hold.in_time(self.asked_to_stop()).await.unwrap_or_else(unreadable)
     }
 
     /// Why the run should stop waiting, if so. A short restart of PostgreSQL is no reason.
     pub async fn interruption(&self) -> Option<String> {
-        const RETRY: Duration = Duration::from_millis(200);
-        self.objection_from(async {
-            loop {
-                match self.engine.store.aborted_by(&self.stored.run.id).await {
-                    Err(_)
-                        if self.stored.hold.can_lapse() && !self.engine.stopping.is_cancelled() =>
-                    {
-                        sleep(RETRY).await;
-                    }
-                    answer => return answer,
-                }
-            }
-        })
-        .await
+        match self.stored.hold.briefly(self.asked_to_stop()).await {
+            Err(_) if self.stored.hold.has_time() => None,
+            answer => answer.unwrap_or_else(unreadable),
+        }
     }
 
-    async fn objection_from(
-        &self,
-        aborted_by: impl Future<Output = anyhow::Result<Option<String>>>,
-    ) -> Option<String> {
-        match self.stored.hold.in_time(aborted_by).await {
-            Ok(actor) => actor.map(|actor| format!("aborted by {actor}")),
-            Err(error) => Some(format!("the store cannot be read ({error})")),
-        }
+    /// Who has aborted the run, as a reason.
+    pub async fn asked_to_stop(&self) -> anyhow::Result<Option<String>> {
+        let actor = self.engine.store.aborted_by(&self.stored.run.id).await?;
+        Ok(actor.map(|actor| format!("aborted by {actor}")))
+    }
+
+    pub async fn save(&self, memos: &[Memo]) -> anyhow::Result<()> {
+        self.stored.hold.in_time(self.engine.store.save_run(&self.stored, memos)).await
     }
 
     pub fn is_open(&self, step: usize) -> bool {
@@ -289,4 +279,8 @@ impl Execution {
     pub fn is_compensation(&self, step: usize) -> bool {
         self.steps[step].when == When::Finally
     }
+}
+
+fn unreadable(error: anyhow::Error) -> Option<String> {
+    Some(format!("the store cannot be read ({error})"))
 }

@@ -30,10 +30,16 @@ impl Execution {
             // A child that was begun is seen through first, so that a shift is never made twice.
             if let Some(child) = self.stored.run.child.clone() {
                 self.follow(child).await;
-            } else if let Some(reason) = self.interruption().await {
+                continue;
+            }
+            let abort = self.stored.hold.in_time(self.asked_to_stop()).await;
+            if let Ok(Some(reason)) = abort {
                 self.give_up(&format!("withdrawn: {reason}"));
             } else if clock::now() > deadline {
                 self.give_up("the deadline passed before the group was empty");
+            } else if abort.is_err() {
+                // Waiting harms nothing, so a store that is away is waited for too.
+                self.pause(POLL).await;
             } else {
                 match self.successor().await {
                     Successor::NotYet => self.pause(POLL).await,
@@ -95,11 +101,9 @@ impl Execution {
             Some(note) => self.give_up(&format!("stopped by something new: {}", note.message)),
             None => {
                 self.stored.run.child = Some(child.id);
-                if let Err(error) = self.engine.store.save_run(&self.stored, &[]).await {
+                if self.save(&[]).await.is_err() {
                     self.stored.run.child = None;
-                    self.give_up(&format!(
-                        "not begun, since the journal cannot be written ({error})"
-                    ));
+                    self.pause(RETRY_PAUSE).await;
                 }
             }
         }

@@ -74,7 +74,10 @@ impl Execution {
             let write = step.action.prepare(facts);
             Ok((step.action.look(facts)?, write))
         });
-        let (seen, interruption) = tokio::join!(seen, self.objection());
+        // Nothing stops a compensation, so it does not wait for the store's word.
+        let begins = open.iter().any(|step| !self.is_compensation(*step));
+        let objection = async { if begins { self.objection().await } else { None } };
+        let (seen, interruption) = tokio::join!(seen, objection);
         let mut decisions = Vec::new();
         for (&step, seen) in izip!(open, seen) {
             if let Ok((sight, _)) = &seen {
@@ -127,16 +130,18 @@ impl Execution {
             }
             false => Decision::End(Outcome::Skipped, Some(reason)),
         };
-        let earlier_attempt = || match sent {
-            true => Attempt::Sent(Reply::Unsure("the run was interrupted".into())),
-            false => Attempt::None,
-        };
+        let interrupted = || Attempt::Sent(Reply::Unsure("the run was interrupted".into()));
+        let earlier_attempt = || if sent { interrupted() } else { Attempt::None };
         if self.is_compensation(step) {
             // Sent even if it looks needless: what it undoes may not have reached this broker yet.
             return match seen {
                 Ok((_, Ok(Some(write)))) => Decision::Send(write),
                 Err(Halt::Unread(_)) | Ok((_, Err(Halt::Unread(_)))) => Decision::Postpone,
                 Err(Halt::Stale(reason)) => Decision::End(Outcome::Skipped, Some(reason)),
+                // The last owner may have sent it when the journal could not be written.
+                Ok((Sight { goal: Goal::ReachedIfOurs(_), .. }, _)) if self.adopted => {
+                    Decision::Watch(interrupted())
+                }
                 Ok(_) => Decision::Watch(earlier_attempt()),
             };
         }
@@ -205,6 +210,14 @@ impl Execution {
             let seen = self.observe(&steps, |step, facts| step.action.look(facts)).await;
             let mut undecided = Vec::new();
             for ((step, attempt), seen) in izip!(attempts, seen) {
+                // It has fallen due since the recheck, so it stays open and is sent next time.
+                if attempt == Attempt::None
+                    && self.is_compensation(step)
+                    && seen.as_ref().is_ok_and(|sight| sight.goal == Goal::NotYet)
+                    && self.may_try_again(step)
+                {
+                    continue;
+                }
                 let timed_out = waited.as_secs() >= self.steps[step].action.patience();
                 let judgement = judge(&seen, &attempt, waited, timed_out);
                 if let Ok(sight) = seen {
@@ -232,7 +245,10 @@ impl Execution {
                     .await;
             }
             let stopping = self.engine.stopping.is_cancelled().then(|| "Weir was stopped".into());
-            cut_short = cut_short.or(stopping).or(self.interruption().await);
+            cut_short = cut_short.or(stopping);
+            if cut_short.is_none() {
+                cut_short = self.interruption().await;
+            }
             sleep(pause).await;
             pause = (pause * 3 / 2).min(QUICK / 2);
         }
@@ -244,14 +260,19 @@ impl Execution {
             return;
         }
         if self.is_compensation(step) && outcome == Outcome::Failed {
-            let refusals = self.refusals.entry(step).or_default();
-            *refusals += 1;
-            if *refusals < MOST_REFUSALS {
+            if self.may_try_again(step) {
                 return;
             }
             reason =
                 reason.map(|why| format!("it could not be put back, so do that by hand: {why}"));
         }
         self.settle(step, outcome, reason);
+    }
+
+    /// Counts a try of a compensation that came to nothing.
+    fn may_try_again(&mut self, step: usize) -> bool {
+        let refusals = self.refusals.entry(step).or_default();
+        *refusals += 1;
+        *refusals < MOST_REFUSALS
     }
 }

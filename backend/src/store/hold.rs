@@ -5,10 +5,13 @@ use std::{
     pin::pin,
     sync::Arc,
     task::Poll,
+    time::Duration,
 };
 
 use anyhow::{Result, bail};
+use futures::FutureExt;
 use sqlx::AnyConnection;
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use super::lease::Lease;
@@ -40,17 +43,37 @@ impl Hold {
         tokio::select! {
             done = checked => done,
             () = self.revoked.cancelled() => None,
-            () = self.on_lease(Lease::lapsed) => None,
+            () = self.lapsed() => None,
         }
     }
 
-    /// Waits for the store only until half of the lease is gone. The rest is for compensations.
+    /// Waits for PostgreSQL no longer than a sound connection takes, since one can die without a
+    /// word, and only until half of the lease is gone. The rest is for compensations.
     pub async fn in_time<T>(&self, query: impl Future<Output = Result<T>>) -> Result<T> {
+        self.within(Duration::from_secs(8), query).await
+    }
+
+    /// Like [`Self::in_time`], for what is soon tried again anyway.
+    pub async fn briefly<T>(&self, query: impl Future<Output = Result<T>>) -> Result<T> {
+        self.within(Duration::from_secs(2), query).await
+    }
+
+    async fn within<T>(
+        &self,
+        limit: Duration,
+        query: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        let Some(lease) = &self.lease else { return query.await };
         tokio::select! {
             biased;
-            () = self.on_lease(Lease::in_doubt) => bail!("PostgreSQL does not answer"),
+            _ = timeout(limit, lease.in_doubt()) => bail!("PostgreSQL does not answer"),
             answer = query => answer,
         }
+    }
+
+    /// Whether there is a lease, with enough of it left to sit out a failure of the store.
+    pub fn has_time(&self) -> bool {
+        self.lease.as_ref().is_some_and(|lease| lease.in_doubt().now_or_never().is_none())
     }
 
     /// Whether the run can pass to another process while this one lives.
@@ -76,9 +99,9 @@ impl Hold {
         self.revoked.cancel();
     }
 
-    async fn on_lease<'a, F: Future<Output = ()>>(&'a self, moment: fn(&'a Lease) -> F) {
+    async fn lapsed(&self) {
         match &self.lease {
-            Some(lease) => moment(lease).await,
+            Some(lease) => lease.lapsed().await,
             None => pending().await,
         }
     }
@@ -86,8 +109,6 @@ impl Hold {
 
 #[cfg(test)]
 mod tests {
-    use futures::FutureExt;
-
     use super::*;
 
     #[tokio::test]

@@ -90,7 +90,9 @@ async fn keep(
             }
             anyhow::Ok(connection)
         };
-        match timeout(length / 3, turn).await.context("PostgreSQL does not answer").flatten() {
+        // A dead connection is given up early enough for a new one to renew before any doubt.
+        let limit = if was_well { length / 6 } else { length / 3 };
+        match timeout(limit, turn).await.context("PostgreSQL does not answer").flatten() {
             Ok(connection) => kept = Some(connection),
             Err(error) if was_well => tracing::error!("the lease cannot be renewed: {error}"),
             Err(_) => {}

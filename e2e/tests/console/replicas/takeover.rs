@@ -105,6 +105,10 @@ fn without_the_database() -> Result<()> {
     let other = owner.topic(&[10])?;
     let plan = owner.plan(delete_all(&[&other]))?;
     let (topic, run) = purging(&owner)?;
+    let group = owner.group(&other, &[10])?;
+    let member = owner.kafka.start_consumer(Consumer::classic(&group, &[&other]))?;
+    let rule = with(reset(&group, &[&other], json!({ "offset": 10 })), "when_empty", 600);
+    let rule = owner.begin_waiting(&owner.plan(rule)?)?;
     let name = database.sql("SELECT owner FROM leases")?.concat();
 
     database.stop()?;
@@ -118,6 +122,8 @@ fn without_the_database() -> Result<()> {
     owner.apply(&plan)?.assert("succeeded", &["verified"]);
     owner.finished(&run)?.assert("partial", &["verified", "failed: interrupted"]);
     assert_eq!(owner.topic_overrides(&topic)?, retention(WEEK));
+    member.stop()?;
+    owner.finished(&rule)?.assert("succeeded", &["unchanged"]);
     assert_eq!(database.sql(&format!("SELECT id FROM runs WHERE owner = '{name}'"))?, [""; 0]);
     assert!(!owner.console.log().contains(database.password()));
     Ok(())
