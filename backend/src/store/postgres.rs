@@ -1,8 +1,10 @@
 //! Opening a store in PostgreSQL, which several replicas share.
 
-use std::time::Duration;
+use std::{net::IpAddr, time::Duration};
 
 use anyhow::{Context, Result, ensure};
+use percent_encoding::percent_decode_str;
+use reqwest::Url;
 use secrecy::{ExposeSecret, SecretString};
 use sqlx::{
     AnyConnection, ConnectOptions, Executor,
@@ -73,18 +75,48 @@ pub(super) async fn first_connection(url: &str) -> Result<(AnyConnectOptions, An
 fn parse(url: &str) -> Result<AnyConnectOptions> {
     const FORM: &str = "its URL must be postgres://USER:PASSWORD@HOST:PORT/DATABASE, with any of \
                         / ? # @ % in the password percent-encoded";
-    let options: AnyConnectOptions = url.trim().parse().ok().context(FORM)?;
-    let url = &options.database_url;
+    let mut options: AnyConnectOptions = url.trim().parse().ok().context(FORM)?;
+    let url = &mut options.database_url;
     ensure!(["postgres", "postgresql"].contains(&url.scheme()), FORM);
     ensure!(!url.cannot_be_a_base() && !url.path().contains('@') && url.fragment().is_none(), FORM);
     let is_known = url.query_pairs().all(|(key, _)| PARAMETERS.contains(&&*key));
     ensure!(is_known, "its URL takes only the parameters {}", PARAMETERS.join(", "));
+    // The driver's own default would give the password to whoever answers, and in clear if asked.
+    if !is_on_this_machine(url) && url.query_pairs().all(|(key, _)| key != "sslmode") {
+        url.query_pairs_mut().append_pair("sslmode", "verify-full");
+    }
     Ok(options)
+}
+
+/// By loopback, or by a socket's path.
+fn is_on_this_machine(url: &Url) -> bool {
+    let named = url.query_pairs().filter(|(key, _)| key.starts_with("host")).map(|(_, host)| host);
+    let main = url.host_str().map(|host| percent_decode_str(host).decode_utf8_lossy());
+    named.chain(main).all(|host| {
+        let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
+        host == "localhost" || host.starts_with('/') || address.is_ok_and(|one| one.is_loopback())
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_database_elsewhere_must_prove_its_name_unless_told_otherwise() {
+        for (place, mode) in [
+            ("db.example.com/weir", Some("verify-full")),
+            ("localhost/weir?hostaddr=192.0.2.1", Some("verify-full")),
+            ("db.example.com/weir?sslmode=disable", Some("disable")),
+            ("127.0.0.1:5432/weir", None),
+            ("[::1]/weir", None),
+            ("%2Frun%2Fpostgresql/weir", None),
+        ] {
+            let url = parse(&format!("postgres://weir@{place}")).unwrap().database_url;
+            let given = url.query_pairs().find(|(key, _)| key == "sslmode");
+            assert_eq!(given.as_ref().map(|(_, mode)| &**mode), mode, "{place}");
+        }
+    }
 
     #[test]
     fn a_faulty_url_is_refused_without_being_repeated() {

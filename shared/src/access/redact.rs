@@ -10,7 +10,7 @@ use crate::{
     note::Note,
     plan::Plan,
     run::Run,
-    steps::KnownLosers,
+    steps::{KnownLosers, STILL_NEEDS},
     text::count,
     views::{
         DiskMoveRow, GroupDetail, GroupRow, MoveRow, Rows, Survey, TopicDetail, TopicOutline,
@@ -140,6 +140,9 @@ impl Redact for Run {
         for reason in self.results.iter_mut().filter_map(|result| result.reason.as_mut()) {
             if !sight.groups.is_all() && reason.contains(KnownLosers::ONE_MORE) {
                 *reason = format!("a group {}", KnownLosers::ONE_MORE);
+            }
+            if !sight.topics.is_all() && reason.contains(STILL_NEEDS) {
+                *reason = format!("left in place: a move {STILL_NEEDS}");
             }
         }
     }

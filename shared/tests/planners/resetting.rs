@@ -1,6 +1,7 @@
 use proptest::{collection::vec, option, prelude::*};
 use serde_json::json;
 use weir_shared::{
+    access::Reach,
     ids::*,
     input::{Groups, Selection},
     kafka::*,
@@ -66,9 +67,10 @@ fn finished_run(request: &ResetOffsets, draft: &Draft) -> Run {
     let plan = json!({
         "id": "plan", "cluster": "test", "cluster_id": "id", "author": "", "created_at": 0, "expires_at": 0,
         "request": { "reset-offsets": request }, "title": "", "notes": [], "items": draft.items,
+        "claim": { "right": "reset-offsets", "reach": Reach::default() }, "needs_approval": false,
     });
     let run = json!({
-        "id": "run", "actor": "", "state": "finished", "tally": Tally::default(), "started_at": 0,
+        "id": "run", "actor": "", "via": "local", "state": "finished", "tally": Tally::default(), "started_at": 0,
         "accepted_risks": [], "notes": [], "results": draft.items.iter().map(result).collect::<Vec<_>>(), "plan": plan,
     });
     serde_json::from_value(run).expect("a run")

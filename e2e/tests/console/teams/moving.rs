@@ -75,6 +75,29 @@ fn a_scope_confines_moves_cancels_and_throttles() -> Result<()> {
 }
 
 #[test]
+fn a_throttle_that_a_hidden_move_has_come_to_need_stays_and_does_not_name_it() -> Result<()> {
+    let team = Team::exclusive("")?;
+    let (kafka, Names { own, secret, .. }) = (team.kafka, &team.names);
+    let (mine, hidden) = (team.topic_on(own, &[1])?, team.topic_on(secret, &[1])?);
+    let start = |topic: &str| {
+        kafka.set_config(Resource::Topic(topic), LEADER_LIST, "0:1")?;
+        kafka.set_config(Resource::Broker(1), LEADER_RATE, "5000")?;
+        kafka.start_moves(&[Move::new(topic, 0, &[4])])
+    };
+    start(&mine)?;
+    let plan = team.the("scoped").plan(cancel_moves(&[&mine]))?;
+    start(&hidden)?;
+
+    let run = team.the("scoped").apply(&plan)?;
+    run.assert("partial", &["verified", "verified", "skipped: a move still needs it"]);
+    let in_full = team.the("operator").read(&format!("/runs/{}", run.id()))?;
+    assert_mentions(&in_full["results"].to_string(), &[&hidden]);
+    assert_no_secret(run.0);
+    assert_eq!(throttles(kafka)?[&format!("1 {LEADER_RATE}")], "5000");
+    Ok(())
+}
+
+#[test]
 fn cancels_and_throttles_need_no_approval_unless_they_are_listed() -> Result<()> {
     let strict = cluster("strict", r#"approval = ["cancel-all", "cancel-moves", "throttle"]"#);
     let team = Team::exclusive(&format!("approval = true\n{strict}"))?;
