@@ -109,7 +109,7 @@ impl Gate {
     }
 
     pub fn config(&self) -> Arc<Config> {
-        self.site.config.borrow().clone()
+        self.engine.config.borrow().clone()
     }
 
     async fn let_through(

@@ -62,7 +62,7 @@ impl Args {
         let listener = self.bind(listen).await?;
         let address = listener.local_addr().map_err(|error| cannot_listen(listen, &error))?;
         let (update, live) = watch::channel(config.clone());
-        let engine = target.engine(live.clone(), self.read_only).await?;
+        let engine = target.engine(live, self.read_only).await?;
         if engine.clusters.is_empty() {
             return Err(connect::no_cluster().into());
         }
@@ -94,7 +94,7 @@ impl Args {
             );
         }
         let (admission, link) = self.admission(&config, address, home)?;
-        let site = Site { base_path, allowed_hosts: self.allow_host, admission, config: live };
+        let site = Site { base_path, allowed_hosts: self.allow_host, admission };
         let server = Server::start(listener, tls, http::console(engine.clone(), site));
         Output::new(Format::Text).say(format!("Weir is at {link}"));
 

@@ -10,11 +10,11 @@ use axum::{
 };
 use weir_shared::api::{Problem, ProblemCode};
 
-use super::{Site, page::CONTENT_SECURITY_POLICY};
+use super::page::CONTENT_SECURITY_POLICY;
 use crate::{auth::Gate, error::Error};
 
 pub async fn check(State(gate): State<Arc<Gate>>, request: Request, next: Next) -> Response {
-    let mut response = match refusal(&gate.site, &request) {
+    let mut response = match refusal(&gate, &request) {
         Some(message) => Error(Problem::new(ProblemCode::Forbidden, message)).into_response(),
         None => next.run(request).await,
     };
@@ -32,13 +32,13 @@ pub async fn check(State(gate): State<Arc<Gate>>, request: Request, next: Next) 
     response
 }
 
-fn refusal(site: &Site, request: &Request) -> Option<String> {
+fn refusal(gate: &Gate, request: &Request) -> Option<String> {
     let headers = request.headers();
     let host = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
     // HTTP/2 has it in the address instead.
     let host = host.or_else(|| request.uri().authority().cloned());
     let Some(host) = host else { return Some("The request has no valid Host header.".into()) };
-    let config = site.config.borrow();
+    let (site, config) = (&gate.site, gate.config());
     let public = config.server.public_url.as_ref();
     let is_listed =
         |name: &str| site.allowed_hosts.iter().any(|one| one.eq_ignore_ascii_case(name));

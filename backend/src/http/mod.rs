@@ -32,7 +32,6 @@ use crate::{
     auth::{self, Admission, Gate, link},
     caller::Caller,
     clock,
-    config::Live,
     engine::Engine,
 };
 
@@ -43,7 +42,6 @@ pub struct Site {
     /// Names that the console answers to, besides `localhost` and IP addresses.
     pub allowed_hosts: Vec<String>,
     pub admission: Admission,
-    pub config: Live,
 }
 
 /// The API alone, for a command that runs it in its own process.
