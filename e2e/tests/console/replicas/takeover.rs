@@ -15,14 +15,20 @@ const WEEK: &str = "604800000";
 fn a_run_passes_to_a_successor_and_its_last_owner_changes_nothing_more() -> Result<()> {
     let database = Postgres::start()?;
     let successor = replica(&database, LONG_LEASE)?;
-    let cases: [fn(&Postgres, &Scene) -> Result<()>; 5] =
-        [killed, frozen_in_a_wait, frozen_before_a_retry, without_kafka, |_, _| {
-            without_the_database()
-        }];
+    let cases: [fn(&Postgres, &Scene) -> Result<()>; 5] = [
+        |_, _| killed(),
+        frozen_in_a_wait,
+        frozen_before_a_retry,
+        without_kafka,
+        |_, _| without_the_database(),
+    ];
     at_once(cases, |case| case(&database, &successor)).map(drop)
 }
 
-fn killed(database: &Postgres, successor: &Scene) -> Result<()> {
+/// In a database of its own: any replica may adopt this purge, and another case counts its writes.
+fn killed() -> Result<()> {
+    let database = &Postgres::start()?;
+    let successor = replica(database, LONG_LEASE)?;
     let mut owner = replica(database, LEASE)?;
     let (topic, run) = purging(&owner)?;
     owner.console.kill()?;
