@@ -52,6 +52,10 @@ pub enum AuditEvent {
     Rejected,
     Withdrawn,
     BrokeGlass,
+    RecordsRead,
+    BackupDownloaded,
+    /// By a person, or by Weir once it has expired.
+    BackupDeleted,
     SignedIn,
     SignInFailed,
     SignedOut,

@@ -56,6 +56,8 @@ names! {
     GroupId;
     PlanId;
     RunId;
+    /// What one run saved of one topic.
+    BackupId;
     /// Who asked for something.
     Actor;
 }

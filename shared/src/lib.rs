@@ -8,6 +8,7 @@ pub mod acls;
 pub mod api;
 pub mod approval;
 pub mod audit;
+pub mod backup;
 pub mod equivalent;
 pub mod facts;
 pub mod files;

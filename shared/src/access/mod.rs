@@ -81,6 +81,14 @@ impl Access {
         })
     }
 
+    /// Decided by the name alone, so that a refusal does not tell whether the topic exists.
+    pub fn require_reading(&self, cluster: &ClusterName, topic: &TopicName) -> Result<(), Problem> {
+        match self.allows(Right::ReadRecords, cluster, Some(topic), None) {
+            true => Ok(()),
+            false => Err(lacking(Right::ReadRecords, &format!(" on topic {topic}"))),
+        }
+    }
+
     /// Whether some role grants `right` on every topic of the cluster.
     pub fn allows_throughout(&self, right: Right, cluster: &ClusterName) -> bool {
         self.granting(right, cluster).any(|grant| grant.topics.is_all())

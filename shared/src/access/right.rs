@@ -12,8 +12,12 @@ use strum::{Display, VariantArray};
 pub enum Right {
     /// Topics, groups, offsets, lag, moves and runs. Every other right includes it.
     View,
+    /// Keys, values and headers, in a topic or in a backup.
+    ReadRecords,
     /// By offset, by time or by a purge.
     DeleteRecords,
+    /// From a backup, and with them the topic if its deletion is undone.
+    RestoreRecords,
     /// Recreating one too.
     DeleteTopics,
     CreateTopics,
@@ -44,6 +48,7 @@ impl Right {
         !matches!(
             self,
             Self::View
+                | Self::ReadRecords
                 | Self::RecoverRuns
                 | Self::BreakGlass
                 | Self::ReadAudit
