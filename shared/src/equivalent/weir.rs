@@ -146,6 +146,7 @@ fn reset(script: &mut Script, line: Line, request: &ResetOffsets) -> Line {
         Target::Time(at) => line.value("--to-datetime", time(*at)),
         Target::Ago(age) => line.value("--by-duration", millis(*age)),
         Target::Group(source) => line.value("--to-group", source),
+        Target::PositionAt(at) => line.value("--to-position-at", time(*at)),
         Target::Offsets(rows) => {
             // A file's rows all name a group, or none does.
             let mut rows = rows.clone();

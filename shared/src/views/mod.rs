@@ -7,8 +7,11 @@ mod offsets;
 mod progress;
 mod survey;
 mod topic;
+mod trend;
 
-pub use self::{group::*, list::*, moves::*, offsets::*, progress::*, survey::*, topic::*};
+pub use self::{
+    group::*, list::*, moves::*, offsets::*, progress::*, survey::*, topic::*, trend::*,
+};
 use crate::facts::{Gap, Reading};
 
 /// A sum that remembers whether parts of it are missing.

@@ -26,6 +26,8 @@ pub enum Target {
     Current,
     /// Where another group is.
     Group(GroupId),
+    /// Where the group itself was at the last observation at or before this time.
+    PositionAt(Timestamp),
     /// An offset for each partition. Those not listed stay.
     Offsets(Vec<OffsetRow>),
 }
@@ -93,7 +95,9 @@ impl Target {
                     .ok_or_else(|| missing(message()).about(source))?
                     .offset
             }
-            Self::Offsets(_) => return Err(missing("No offset is given for it.".into())),
+            Self::PositionAt(_) | Self::Offsets(_) => {
+                return Err(missing("No offset is given for it.".into()));
+            }
         })
     }
 }
