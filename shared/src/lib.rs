@@ -21,6 +21,7 @@ pub mod ops;
 pub mod people;
 pub mod plan;
 pub mod readers;
+pub mod records;
 pub mod run;
 pub mod steps;
 pub mod text;
