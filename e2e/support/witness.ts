@@ -11,6 +11,30 @@ export interface Topic {
   partitions: { leader: number | null; replicas: number[]; isr: number[] }[];
 }
 
+/** Text is written as UTF-8. Null, or nothing, differs from empty. */
+export type Data = string | Uint8Array | null;
+
+export interface NewRecord {
+  /** By default 0. */
+  partition?: number;
+  timestamp?: number;
+  key?: Data;
+  value?: Data;
+  headers?: { name: string; value: Data }[];
+}
+
+export interface ExactRecord<Bytes = Buffer> {
+  partition: number;
+  offset: number;
+  timestamp: number;
+  timestampType: "CreateTime" | "LogAppendTime";
+  key: Bytes | null;
+  value: Bytes | null;
+  headers: { name: string; value: Bytes | null }[];
+}
+
+export type Codec = "none" | "gzip" | "snappy" | "lz4" | "zstd";
+
 export interface Commit {
   topic: string;
   partition: number;
@@ -82,6 +106,25 @@ export class Witness {
   produceAt(topic: string, partition: number, timestamps: number[]) {
     const records = timestamps.map((timestamp) => ({ partition, timestamp, key: "k", value: "v" }));
     return this.call("records/produce", { topic, records });
+  }
+
+  /** Appends exactly these records, and gives their offsets. */
+  write(topic: string, records: NewRecord[], compression: Codec = "none") {
+    return this.call<number[]>("exact/write", { topic, records: records.map(encoded), compression });
+  }
+
+  /** Appends them in a transaction, which stays open until it is committed or aborted. */
+  async begin(topic: string, records: NewRecord[], compression: Codec = "none") {
+    const id = await this.call<string>("exact/begin", { topic, records: records.map(encoded), compression });
+    const end = (commit: boolean) => this.call("transactions/end", { id, commit });
+    return { commit: () => end(true), abort: () => end(false) };
+  }
+
+  /** Every record of a partition, byte for byte, as a consumer at this isolation level sees it. */
+  async read(topic: string, partition: number, isolation: "committed" | "uncommitted" = "committed") {
+    const committed = isolation === "committed";
+    const records = await this.call<ExactRecord<string>[]>("exact/read", { topic, partition, committed });
+    return records.map(decoded);
   }
 
   deleteRecords(topic: string, partition: number, before: number) {
@@ -178,4 +221,24 @@ export class Witness {
     if (!response.ok) throw new Error(`the witness's ${route} failed: ${await response.text()}`);
     return (await response.json()) as Reply;
   }
+}
+
+function encoded({ key, value, headers = [], ...rest }: NewRecord) {
+  const base64 = (data: Data = null) => (data === null ? null : Buffer.from(data).toString("base64"));
+  return {
+    ...rest,
+    key: base64(key),
+    value: base64(value),
+    headers: headers.map(({ name, value }) => ({ name, value: base64(value) })),
+  };
+}
+
+function decoded({ key, value, headers, ...rest }: ExactRecord<string>): ExactRecord {
+  const bytes = (text: string | null) => (text === null ? null : Buffer.from(text, "base64"));
+  return {
+    ...rest,
+    key: bytes(key),
+    value: bytes(value),
+    headers: headers.map(({ name, value }) => ({ name, value: bytes(value) })),
+  };
 }

@@ -1,17 +1,18 @@
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.serialization.StringDeserializer;
-import org.apache.kafka.common.serialization.StringSerializer;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /** Writing, reading and deleting records. */
 record Records(Kafka kafka, Clients clients) {
@@ -27,7 +28,8 @@ record Records(Kafka kafka, Clients clients) {
     /** Goes round and round the batch, one record at a time. */
     record Steady(Batch batch, long everyMs) {}
 
-    record Read(String topic, int partition) {}
+    /** With {@code committed}, as a {@code read_committed} consumer sees it. */
+    record Read(String topic, int partition, boolean committed) {}
 
     record Delete(String topic, int partition, long before) {}
 
@@ -53,24 +55,31 @@ record Records(Kafka kafka, Clients clients) {
     }
 
     List<Entry> read(Read request) throws Exception {
+        return consume(request).stream()
+                .map(r -> new Entry(
+                        r.partition(), r.offset(), r.timestamp(), text(r.key()), text(r.value())))
+                .toList();
+    }
+
+    List<ConsumerRecord<byte[], byte[]>> consume(Read request) throws Exception {
         var partition = new TopicPartition(request.topic(), request.partition());
         var settings = kafka.clientSettings("witness");
         settings.putAll(Map.of(
                 "allow.auto.create.topics", false,
                 "auto.offset.reset", "earliest",
+                "isolation.level", request.committed() ? "read_committed" : "read_uncommitted",
                 "fetch.max.wait.ms", 10));
-        var text = new StringDeserializer();
-        var entries = new ArrayList<Entry>();
-        try (var consumer = new KafkaConsumer<>(settings, text, text)) {
+        var bytes = new ByteArrayDeserializer();
+        var found = new ArrayList<ConsumerRecord<byte[], byte[]>>();
+        try (var consumer = new KafkaConsumer<>(settings, bytes, bytes)) {
             consumer.assign(List.of(partition));
             long end = consumer.endOffsets(List.of(partition)).get(partition);
             Kafka.await("the end of " + partition, () -> {
-                consumer.poll(Duration.ofMillis(20)).forEach(r -> entries.add(
-                        new Entry(r.partition(), r.offset(), r.timestamp(), r.key(), r.value())));
+                consumer.poll(Duration.ofMillis(20)).forEach(found::add);
                 return consumer.position(partition) >= end;
             });
         }
-        return entries;
+        return found;
     }
 
     void delete(Delete request) throws Exception {
@@ -81,39 +90,55 @@ record Records(Kafka kafka, Clients clients) {
     }
 
     /** A new producer each time, so that none remembers a topic that was since recreated. */
-    KafkaProducer<String, String> producer(String clientId, Map<String, Object> extra) {
+    KafkaProducer<byte[], byte[]> producer(String clientId, Map<String, Object> extra) {
         var settings = kafka.clientSettings(clientId);
         settings.putAll(Map.of("batch.size", 128 * 1024, "max.request.size", 16 << 20));
         settings.putAll(extra);
-        return new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer());
+        return new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
     }
 
-    void send(KafkaProducer<String, String> producer, Batch batch) throws Exception {
-        var sent = new ArrayList<Future<RecordMetadata>>();
-        expand(batch).forEach(record -> sent.add(producer.send(record)));
+    void send(KafkaProducer<byte[], byte[]> producer, Batch batch) throws Exception {
+        deliver(producer, expand(batch));
+    }
+
+    static List<RecordMetadata> deliver(
+            KafkaProducer<byte[], byte[]> producer, List<ProducerRecord<byte[], byte[]>> records)
+            throws Exception {
+        var sent = records.stream().map(producer::send).toList();
         producer.flush();
+        var acknowledgements = new ArrayList<RecordMetadata>();
         for (var acknowledgement : sent) {
-            acknowledgement.get();
+            acknowledgements.add(acknowledgement.get());
         }
+        return acknowledgements;
     }
 
-    private List<ProducerRecord<String, String>> expand(Batch batch) throws Exception {
+    private List<ProducerRecord<byte[], byte[]>> expand(Batch batch) throws Exception {
         // Looked up in any case: a producer would create a misspelt topic.
         var all = kafka.partitions(batch.topic()).stream().map(TopicPartition::partition).toList();
         if (batch.records() != null && !batch.records().isEmpty()) {
             return batch.records().stream()
                     .map(r -> new ProducerRecord<>(
-                            batch.topic(), r.partition(), r.timestamp(), r.key(), r.value()))
+                            batch.topic(), r.partition(), r.timestamp(), utf8(r.key()), utf8(r.value())))
                     .toList();
         }
-        String filler = batch.size() == null ? null : "x".repeat(batch.size());
-        var records = new ArrayList<ProducerRecord<String, String>>();
+        byte[] filler = batch.size() == null ? null : utf8("x".repeat(batch.size()));
+        var records = new ArrayList<ProducerRecord<byte[], byte[]>>();
         for (int number = 0; number < batch.count(); number++) {
             for (int partition : batch.partitions() == null ? all : batch.partitions()) {
-                String value = filler == null ? "value-" + number : filler;
-                records.add(new ProducerRecord<>(batch.topic(), partition, "key-" + number, value));
+                byte[] key = utf8("key-" + number);
+                byte[] value = filler == null ? utf8("value-" + number) : filler;
+                records.add(new ProducerRecord<>(batch.topic(), partition, key, value));
             }
         }
         return records;
+    }
+
+    static byte[] utf8(String text) {
+        return text == null ? null : text.getBytes(StandardCharsets.UTF_8);
+    }
+
+    private static String text(byte[] bytes) {
+        return bytes == null ? null : new String(bytes, StandardCharsets.UTF_8);
     }
 }

@@ -1,3 +1,4 @@
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -14,7 +15,8 @@ final class Transactions {
 
     record End(String id, boolean commit) {}
 
-    private record Open(KafkaProducer<String, String> producer, Records.Batch batch) {}
+    private record Open(
+            KafkaProducer<byte[], byte[]> producer, String topic, List<Integer> partitions) {}
 
     Transactions(Records records, Offsets offsets) {
         this.records = records;
@@ -26,13 +28,25 @@ final class Transactions {
         if (batch.partitions() == null) {
             throw new IllegalArgumentException("a transaction must name its partitions");
         }
+        var id = open(batch.topic(), batch.partitions(), new HashMap<>());
+        records.send(open.get(id).producer(), batch);
+        return id;
+    }
+
+    String beginExact(Exact.Write write) throws Exception {
+        var partitions = write.records().stream().map(Exact.Entry::partition).distinct().toList();
+        var id = open(write.topic(), partitions, write.settings());
+        new Exact(records).send(open.get(id).producer(), write);
+        return id;
+    }
+
+    private String open(String topic, List<Integer> partitions, Map<String, Object> settings) {
         var id = "witness-" + UUID.randomUUID();
-        var producer = records.producer(
-                id, Map.of("transactional.id", id, "transaction.timeout.ms", LONGEST_ALLOWED_MS));
+        settings.putAll(Map.of("transactional.id", id, "transaction.timeout.ms", LONGEST_ALLOWED_MS));
+        var producer = records.producer(id, settings);
         producer.initTransactions();
         producer.beginTransaction();
-        records.send(producer, batch);
-        open.put(id, new Open(producer, batch));
+        open.put(id, new Open(producer, topic, partitions));
         return id;
     }
 
@@ -41,7 +55,7 @@ final class Transactions {
         if (transaction == null) {
             throw new IllegalArgumentException(request.id() + " is not open");
         }
-        String topic = transaction.batch().topic();
+        String topic = transaction.topic();
         List<Long> before = offsets.end(topic);
         try (var producer = transaction.producer()) {
             if (request.commit()) {
@@ -53,7 +67,7 @@ final class Transactions {
         // The coordinator replies first and writes the markers afterwards.
         Kafka.await("the transaction's markers", () -> {
             List<Long> now = offsets.end(topic);
-            return transaction.batch().partitions().stream()
+            return transaction.partitions().stream()
                     .allMatch(partition -> now.get(partition) > before.get(partition));
         });
     }

@@ -28,6 +28,7 @@ public final class Witness {
         var offsets = new Offsets(kafka);
         var clients = new Clients();
         var records = new Records(kafka, clients);
+        var exact = new Exact(records);
         var transactions = new Transactions(records, offsets);
         var groups = new Groups(kafka);
         var consumers = new Consumers(kafka, groups, clients);
@@ -55,6 +56,9 @@ public final class Witness {
         api.write("records/produce", Records.Batch.class, records::produce);
         api.write("records/delete", Records.Delete.class, records::delete);
         api.read("records/read", Records.Read.class, records::read);
+        api.read("exact/write", Exact.Write.class, exact::write);
+        api.read("exact/read", Records.Read.class, exact::read);
+        api.read("exact/begin", Exact.Write.class, transactions::beginExact);
         api.read("transactions/begin", Records.Batch.class, transactions::begin);
         api.write("transactions/end", Transactions.End.class, transactions::end);
 

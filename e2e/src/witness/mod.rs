@@ -3,6 +3,7 @@
 //! Its sources and routes are in `e2e/witness`. A write returns once every live broker shows it.
 
 mod configs;
+mod exact;
 mod groups;
 mod moves;
 mod records;
@@ -16,6 +17,7 @@ use serde_json::json;
 use ureq::Agent;
 
 pub use self::configs::{Config, Resource};
+pub use self::exact::{Codec, Data, Exact, Header, Isolation, TimestampType};
 pub use self::groups::{Commit, Consumer, Group, GroupListing, Member};
 pub use self::moves::{Move, MoveInFlight, Replica};
 pub use self::records::{Record, Transaction};

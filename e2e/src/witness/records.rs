@@ -120,8 +120,8 @@ impl Record {
 
 /// An open transaction. Left alone, it stays open for 15 minutes.
 pub struct Transaction<'a> {
-    witness: &'a Witness,
-    id: String,
+    pub(super) witness: &'a Witness,
+    pub(super) id: String,
 }
 
 impl Transaction<'_> {
