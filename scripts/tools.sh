@@ -75,6 +75,7 @@ need_servers() {
     "from_system brew postgresql@17" "from_conda postgresql"
   need nginx has_nginx \
     "from_apt_stopped nginx" "from_system dnf nginx" "from_system brew nginx" "from_conda nginx"
+  need "SeaweedFS 4.18 or later" has_seaweed "from_conda seaweedfs" "from_system brew seaweedfs"
 }
 
 # need WHAT CHECK WAY…: tries each way until the check passes, or says what to install.
@@ -156,6 +157,11 @@ has_postgres() {
 }
 
 has_nginx() { find_program nginx /usr/sbin; }
+
+has_seaweed() { at_least 4.18 seaweed_version; }
+
+# It prints the size of its largest volume first: "version 30GB 4.18".
+seaweed_version() { weed version | cut -d ' ' -f 3; }
 
 # find_program NAME FOLDER…: adds to PATH the first of the folders that holds it, if need be.
 find_program() {

@@ -27,6 +27,7 @@ mod postgres;
 mod properties;
 mod recipes;
 mod sandbox;
+mod seaweed;
 pub mod secured;
 mod wait;
 pub mod witness;
@@ -40,5 +41,8 @@ pub use nginx::Nginx;
 pub use port::Port;
 pub use postgres::Postgres;
 pub use sandbox::Process;
+pub use seaweed::Seaweed;
 pub use wait::{eventually, eventually_within};
-pub use witness::{Commit, Consumer, Move, NewTopic, Record, Resource, Witness};
+pub use witness::{
+    Codec, Commit, Consumer, Exact, Isolation, Move, NewTopic, Record, Resource, Witness,
+};
