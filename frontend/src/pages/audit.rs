@@ -163,6 +163,9 @@ fn row(entry: &AuditEntry) -> Row {
         | AuditEvent::ApprovalRequested
         | AuditEvent::Approved => Tone::Active,
         AuditEvent::Withdrawn
+        | AuditEvent::RecordsRead
+        | AuditEvent::BackupDownloaded
+        | AuditEvent::BackupDeleted
         | AuditEvent::SignedIn
         | AuditEvent::SignedOut
         | AuditEvent::TokenCreated

@@ -1,4 +1,4 @@
-//! One group: where it stands in each partition, and its members.
+//! One group: where it stands in each partition, how it came there, and its members.
 
 use std::sync::Arc;
 
@@ -10,16 +10,21 @@ use weir_shared::{
     input::Groups,
     kafka::Member,
     ops::reset_offsets::OffsetRow,
-    views::{GroupDetail, GroupPartition},
+    views::{GroupDetail, GroupPartition, Trend},
 };
 
+use super::{
+    health::{Of, Standing},
+    history,
+};
 use crate::{
     address::{self, Place},
     api::{self, Call},
+    change::Sender,
     console::cluster,
     ops::{delete_groups, delete_offsets, reset_offsets},
     remote::Remote,
-    ui::{self, Cell, Column, Draw, Frame, Row, Tab, Table, Tone},
+    ui::{self, Cell, Column, Draw, Frame, Live, Row, Tab, Table, Tone},
     widgets::{self, Ruler},
 };
 
@@ -41,13 +46,44 @@ pub fn page(id: GroupId) -> AnyView {
         .action(delete_offsets::FORM.link("button", &preset).view())
         .action(delete_groups::FORM.link_as("Delete group", "button", &preset).view())
         .action(reset_offsets::FORM.link("button primary", &preset).view());
-    frame.around(group.show(|data| {
+    let is_gone = move || group.problem.get().is_some_and(|it| it.code == ProblemCode::NotFound);
+    let of = Of::Group(id.clone());
+    let content = group.show(move |data| {
+        let standing = Standing::new(of.clone());
         let tabs = ui::tabs(vec![
-            Tab::new("Offsets", move || offsets(data)),
+            Tab::new("Offsets", move || offsets(data, standing)),
+            Tab::new("History", move || history::view(standing, history::HOUR)),
             Tab::new("Members", move || members(data)),
         ]);
-        (ui::facts("facts", move || facts(&data.get())), tabs).into_any()
-    }))
+        vec![ui::facts("facts", move || facts(&data.get(), standing)), standing.warnings(), tabs]
+            .into_any()
+    });
+    frame.around(vec![content, ui::when(is_gone, move || gone(id.clone()))].into_any())
+}
+
+/// A group that was deleted or has expired can be brought back for as long as history knows it.
+fn gone(id: GroupId) -> AnyView {
+    let of = Of::Group(id.clone());
+    let call = of.has_trend().then(|| of.trend(&[("seconds", &history::WEEK.to_string())]));
+    let trend = Remote::<Trend>::new(move || call.clone());
+    let last_seen = Signal::derive(move || {
+        Some(trend.value.get()?.points.iter().rfind(|point| point.lag.is_some())?.at.0)
+    });
+    let offer = move || {
+        let sender = Sender::new();
+        let notice = Live::new(move || {
+            let at = last_seen.get().map(ui::time_text).unwrap_or_default();
+            let words =
+                format!("Weir saw this group at {at}, and can put back the offsets it had then.");
+            ui::notice(Tone::Active, "In history", ui::text(words))
+        });
+        let button =
+            history::return_button("Bring the group back", id.clone(), None, last_seen, sender);
+        let charts = history::view(Standing::new(of.clone()), history::WEEK);
+        let offer = ui::block("notes active", vec![notice.view(), ui::toolbar(vec![button])]);
+        vec![offer, sender.failure(), charts].into_any()
+    };
+    ui::when(move || last_seen.get().is_some(), offer)
 }
 
 fn fetch(id: GroupId) -> Remote<GroupDetail> {
@@ -76,33 +112,39 @@ fn commits(group: &GroupDetail) -> Vec<OffsetRow> {
     group.partitions.iter().filter_map(row).collect()
 }
 
-fn facts(group: &GroupDetail) -> Vec<Cell> {
+fn facts(group: &GroupDetail, standing: Standing) -> Vec<Cell> {
     let mut topics: Vec<_> = group.partitions.iter().map(|it| it.topic.clone()).collect();
     topics.dedup();
+    let [status, behind, catch_up] = standing.facts();
     vec![
+        status,
         ui::fact("State", widgets::group_state(&group.state)),
         ui::fact("Type", ui::text(group.kind.to_string())),
         ui::fact("Members", ui::figure(group.members.len() as u64)),
         ui::fact("Lag", widgets::count(group.lag, group.gap.as_ref())),
+        behind,
+        catch_up,
         ui::fact("Topics", widgets::few(&topics, widgets::topic)),
     ]
 }
 
-fn offsets(data: Data) -> AnyView {
+fn offsets(data: Data, standing: Standing) -> AnyView {
     let columns = [
         Column::text("Partition"),
         Column::text("Member"),
+        Column::text("Status"),
         Column::figure("Offset"),
         Column::figure("Lag"),
+        Column::figure("Behind by"),
         Column::wide("Log"),
     ];
     Table::new("Offsets", &columns)
         .cards()
         .or_else(|| ui::empty("This group has no offsets", "A reset can give it a place to start."))
-        .of(data, |it| &it.partitions, partition)
+        .of(data, |it| &it.partitions, move |group, it| partition(group, it, standing))
 }
 
-fn partition(group: &GroupDetail, it: &GroupPartition) -> Row {
+fn partition(group: &GroupDetail, it: &GroupPartition, standing: Standing) -> Row {
     let member = it.member.and_then(|index| group.members.get(index));
     let log = match (it.log, &it.gap) {
         (Some(log), _) => {
@@ -115,11 +157,16 @@ fn partition(group: &GroupDetail, it: &GroupPartition) -> Row {
         }
         (None, gap) => ui::muted(gap.as_ref().map(ToString::to_string).unwrap_or_default()),
     };
+    let [status, behind] = standing.cells(&|part| {
+        part.partition == Some(it.partition) && part.topic.as_ref() == Some(&it.topic)
+    });
     Row::new(vec![
         widgets::partition(&it.topic.partition(it.partition)),
         member.map_or_else(widgets::none, |member| ui::name(&member.client_id)),
+        status,
         it.commit.map_or_else(|| ui::muted("no commit"), |commit| ui::figure(commit.0)),
         widgets::count(it.lag, it.gap.as_ref()),
+        behind,
         log,
     ])
 }

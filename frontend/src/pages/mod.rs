@@ -5,6 +5,8 @@ pub mod approvals;
 pub mod audit;
 pub mod group;
 pub mod groups;
+mod health;
+mod history;
 mod list;
 pub mod lookup;
 pub mod moves;

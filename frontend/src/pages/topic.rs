@@ -1,4 +1,4 @@
-//! One topic: its partitions, the groups that read it, and its settings.
+//! One topic: its partitions, the groups that read it, its history and its settings.
 
 use std::sync::Arc;
 
@@ -10,7 +10,10 @@ use weir_shared::{
     views::{PartitionDetail, TopicDetail, TopicGroup},
 };
 
-use super::{lookup, topics};
+use super::{
+    health::{Of, Standing},
+    history, lookup, topics,
+};
 use crate::{
     address::{Place, with_query},
     api::Call,
@@ -38,12 +41,14 @@ pub fn page(name: TopicName) -> AnyView {
         .action(delete_records::FORM.link("button primary", &preset).view());
     let topic = Remote::<TopicDetail>::new(move || Call::cluster(&["topics", &name], &[]).live());
     frame.around(topic.show(|data| {
+        let standing = Standing::new(Of::Topic(data.get_untracked().name.clone()));
         let tabs = ui::tabs(vec![
             Tab::new("Partitions", move || partitions(data)),
-            Tab::new("Groups", move || groups(data)),
+            Tab::new("Groups", move || groups(data, standing)),
+            Tab::new("History", move || history::view(standing, history::HOUR)),
             Tab::new("Settings", move || settings(data)),
         ]);
-        (ui::facts("facts", move || facts(&data.get())), tabs).into_any()
+        vec![ui::facts("facts", move || facts(&data.get())), standing.warnings(), tabs].into_any()
     }))
 }
 
@@ -95,14 +100,17 @@ fn partition(_: &TopicDetail, it: &PartitionDetail) -> Row {
     ])
 }
 
-fn groups(data: Data) -> AnyView {
+fn groups(data: Data, standing: Standing) -> AnyView {
     let columns = [
         Column::text("Group"),
         Column::text("State"),
+        Column::text("Status").minor(),
         Column::figure("Lag"),
+        Column::figure("Behind by").minor(),
         Column::figure("Action"),
     ];
-    let row = |topic: &TopicDetail, group: &TopicGroup| {
+    let row = move |topic: &TopicDetail, group: &TopicGroup| {
+        let [status, behind] = standing.cells(&|part| part.group.as_ref() == Some(&group.name));
         let preset = [("group", &*group.name), ("topics", &*topic.name)];
         let cells = vec![
             widgets::group(&group.name),
@@ -110,7 +118,9 @@ fn groups(data: Data) -> AnyView {
                 true => ui::badge(Tone::Active, "running"),
                 false => ui::badge(Tone::Neutral, "stopped"),
             },
+            status,
             widgets::count(group.lag, group.gap.as_ref()),
+            behind,
             ui::inline(vec![
                 delete_offsets::FORM.link("button small minor", &preset),
                 reset_offsets::FORM.link("button small", &preset),

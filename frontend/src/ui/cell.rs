@@ -159,11 +159,16 @@ pub fn figure(value: impl Into<i128>) -> Cell {
 
 /// A date and time in the browser's zone, which it names.
 pub fn time(millis: i64) -> Cell {
+    styled("time", time_text(millis))
+}
+
+/// Such as `2026-03-14 09:30:00 UTC`.
+pub fn time_text(millis: i64) -> String {
     const FORMAT: &str = r#"{"year":"numeric","month":"2-digit","day":"2-digit","hour":"2-digit",
         "minute":"2-digit","second":"2-digit","hourCycle":"h23","timeZoneName":"short"}"#;
     let format = js_sys::JSON::parse(FORMAT).unwrap_or_default();
     let text = js_sys::Date::new(&(millis as f64).into()).to_locale_string("en-CA", &format);
-    styled("time", String::from(text).replace(',', ""))
+    String::from(text).replace(',', "")
 }
 
 #[derive(PartialEq)]

@@ -1,6 +1,7 @@
 //! Widgets that know no Kafka.
 
 mod cell;
+mod chart;
 mod controls;
 mod entry;
 mod frame;
@@ -8,4 +9,4 @@ mod icon;
 mod states;
 mod table;
 
-pub use self::{cell::*, controls::*, entry::*, frame::*, icon::*, states::*, table::*};
+pub use self::{cell::*, chart::*, controls::*, entry::*, frame::*, icon::*, states::*, table::*};

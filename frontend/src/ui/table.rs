@@ -117,7 +117,7 @@ impl Table {
         self,
         data: Signal<Arc<T>>,
         list: fn(&T) -> &[R],
-        row: fn(&T, &R) -> Row,
+        row: impl Fn(&T, &R) -> Row + Send + Sync + 'static,
     ) -> AnyView {
         let rows = move |range: Range<usize>| {
             let data = data.get();
