@@ -23,6 +23,8 @@ enum Kind {
     SignIns,
     /// Tokens and roles.
     Access,
+    /// Of records, and of backups.
+    Reads,
 }
 
 impl Default for Audit {
@@ -37,7 +39,8 @@ impl Audit {
         use AuditEvent::*;
         self.events.contains(&match event {
             BrokeGlass => return true,
-            Started | Aborted | Adopted | Finished | Noticed => Kind::Changes,
+            Started | Aborted | Adopted | Finished | Noticed | BackupDeleted => Kind::Changes,
+            RecordsRead | BackupDownloaded => Kind::Reads,
             Refused => Kind::Refusals,
             ApprovalRequested | Approved | Rejected | Withdrawn => Kind::Approvals,
             SignedIn | SignInFailed | SignedOut => Kind::SignIns,
