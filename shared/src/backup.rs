@@ -61,7 +61,7 @@ pub struct Saving {
     pub backup: BackupId,
     pub topic: TopicName,
     pub topic_id: Option<TopicId>,
-    /// None is empty, and none reaches beyond the last stable offset.
+    /// None is empty or reaches beyond the last stable offset. An empty topic has none at all.
     pub spans: Vec<Span>,
 }
 
@@ -80,6 +80,14 @@ pub struct Restored {
     pub present: u64,
     /// The records in the span.
     pub wanted: u64,
+}
+
+/// What the review of a deletion says about a backup.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Offer {
+    pub is_chosen: bool,
+    /// What the records take on one broker's disk. Absent where Kafka does not tell.
+    pub bytes: Option<u64>,
 }
 
 impl Backup {

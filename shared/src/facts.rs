@@ -20,7 +20,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ids::{BrokerId, GroupId, Offset, RunId, TopicName, TopicPartition},
+    backup::{Backup, Restored, Restoring},
+    ids::{BackupId, BrokerId, GroupId, Offset, RunId, TopicName, TopicPartition},
     kafka::{
         ANY_TOPIC, Acl, AclResource, Cluster, Commits, Group, GroupList, Log, LogDirs, Mark, Moves,
         Partition, Position, Reply, Resource, Rights, Settings, Topic, TopicSpec,
@@ -48,6 +49,8 @@ pub struct Facts {
     /// Every reassignment that adds or removes a replica.
     pub moves: Table<(), Moves>,
     pub log_dirs: Table<BrokerId, Arc<LogDirs>>,
+    /// The bytes that a partition takes on its leader.
+    pub sizes: Table<TopicPartition, u64>,
     /// What the controller says to a create that is only validated.
     pub create_trials: Table<TopicSpec, Reply>,
     /// Where a log ends a moment later, which shows whether it is being written.
@@ -56,6 +59,10 @@ pub struct Facts {
     pub memory: Table<(), Memory>,
     /// From Weir's store: this cluster's runs. A rule stands for the run that it yielded.
     pub runs: Table<RunId, Option<Run>>,
+    /// This cluster's backups.
+    pub backups: Table<BackupId, Option<Backup>>,
+    /// From comparing a backup with a read of the partition.
+    pub restored: Table<Restoring, Restored>,
     /// What brokers have told, in passing, of the topics and groups that were read.
     pub rights: FxHashMap<AclResource, Rights>,
     wants_rights: AtomicBool,

@@ -5,7 +5,7 @@ use strum::Display;
 
 use crate::{
     access::Reach,
-    ids::{Actor, ClusterName, PlanId, RunId, Timestamp},
+    ids::{Actor, BackupId, ClusterName, PlanId, RunId, Timestamp},
     note::{Note, Risk},
     ops::Request,
     people::Via,
@@ -32,9 +32,23 @@ pub struct Run {
     pub leftover: Option<Leftover>,
     /// For a rule, such as a reset that waits for an empty group: the plan that it yielded.
     pub child: Option<PlanId>,
+    /// The backups that it has taken and read back.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub backups: Vec<BackupId>,
+    /// While records are copied to or from a backup.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub progress: Option<Copied>,
     /// One for each of the plan's items, in the same order.
     pub results: Vec<ItemResult>,
     pub plan: Plan,
+}
+
+/// In offsets, of which there may be more than records.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Copied {
+    pub done: u64,
+    pub total: u64,
 }
 
 /// A run as the activity list shows it.
@@ -62,7 +76,7 @@ impl Run {
         items.filter(|(_, result)| result.outcome == Outcome::Verified).map(|(item, _)| item)
     }
 
-    /// Whether an undo has anything to put back. Deleted records and topics are gone for good.
+    /// Whether an undo has anything to put back. What was deleted with no backup is gone for good.
     pub fn can_be_undone(&self) -> bool {
         let can_return = |item: &Item| {
             matches!(
@@ -70,7 +84,11 @@ impl Run {
                 Subject::Commit { .. } | Subject::Replicas(_) | Subject::Dir { .. }
             )
         };
-        self.state == RunState::Finished && self.changed().any(can_return)
+        // A deletion that failed or is in doubt may have taken some records all the same.
+        let may_have_deleted =
+            |result: &ItemResult| !matches!(result.outcome, Outcome::Unchanged | Outcome::Skipped);
+        let can_restore = !self.backups.is_empty() && self.results.iter().any(may_have_deleted);
+        self.state == RunState::Finished && (can_restore || self.changed().any(can_return))
     }
 
     pub fn row(&self) -> RunRow {

@@ -7,7 +7,7 @@ use weir_shared::{
     approval::{Approval, AskApproval},
     input::Invalid,
     note::Risk,
-    ops::Request,
+    ops::{Operation, Request},
     plan::Plan,
     run::{Run, RunState, Verdict},
 };
@@ -159,8 +159,9 @@ impl Session {
         let act = plan.wording(risks).act;
         Ok(match &plan.confirm_with {
             Some(name) => {
-                let question =
-                    format!("{lead}{act}? This cannot be undone. Type {name} to confirm:");
+                let is_saved = plan.request.backup() == Some(true);
+                let finality = if is_saved { "" } else { " This cannot be undone." };
+                let question = format!("{lead}{act}?{finality} Type {name} to confirm:");
                 self.prompt(&question, "--yes")? == *name
             }
             None => {

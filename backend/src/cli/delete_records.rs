@@ -50,6 +50,9 @@ pub struct Args {
     #[arg(long, help_heading = "How", default_value = "delete-records")]
     #[arg(value_parser = named::<Method>())]
     method: Method,
+    /// Save the records first, so that `weir runs undo` can restore them
+    #[arg(long, help_heading = "How")]
+    backup: bool,
     /// With retention: when to stop waiting and put it back [default: PT15M]
     #[arg(long, value_name = "DURATION", help_heading = "How", value_parser = values::deadline)]
     deadline: Option<u64>,
@@ -67,11 +70,12 @@ pub struct Args {
 const EXAMPLES: &str = "Examples:
   weir delete-records --topic orders:0,1 --before-offset 14000
   weir delete-records --topic orders --older-than P7D --dry-run
+  weir delete-records --topic orders --before-datetime 2027-01-02T14:05:00Z --backup
   weir delete-records --topic customers --all --method recreate";
 
 impl Args {
     pub async fn run(self, session: &Session) -> Result<Exit> {
-        session.change(self.request()?, &self.consent).await
+        session.change(self.request()?.with_backup(self.backup), &self.consent).await
     }
 
     fn request(&self) -> Result<Request, Invalid> {
@@ -91,18 +95,24 @@ impl Args {
                 false => Err(Invalid::new(flag, "empties whole topics, so it needs --all")),
             }
         };
-        let expect_writes = self.consent.expects_writes();
+        let (expect_writes, backup) = (self.consent.expects_writes(), false);
         Ok(match self.method {
             Method::DeleteRecords => self.deletion()?.into(),
             Method::Retention => {
                 let deadline_seconds = self.deadline.unwrap_or(PurgeTopics::usual_deadline());
-                PurgeTopics { topics: topics()?, deadline_seconds, expect_writes }.into()
+                PurgeTopics { topics: topics()?, deadline_seconds, expect_writes, backup }.into()
             }
             Method::Recreate => {
                 let (partitions, replication_factor) =
                     (self.new_partitions, self.replication_factor);
-                RecreateTopics { topics: topics()?, partitions, replication_factor, expect_writes }
-                    .into()
+                RecreateTopics {
+                    topics: topics()?,
+                    partitions,
+                    replication_factor,
+                    expect_writes,
+                    backup,
+                }
+                .into()
             }
         })
     }
@@ -117,6 +127,6 @@ impl Args {
             .or(self.older_than.map(Boundary::OlderThan))
             .ok_or_else(|| Invalid::new("--topic", "needs --all or a boundary"))?;
         let cuts = self.topic.iter().map(|topic| Cut::new(topic.clone(), before));
-        Ok(DeleteRecords { cuts: cuts.collect() })
+        Ok(DeleteRecords { cuts: cuts.collect(), backup: false })
     }
 }

@@ -3,8 +3,8 @@
 use weir_shared::{
     note::Digest,
     plan::Subject,
-    run::{Outcome, Run},
-    text::number,
+    run::{Copied, Outcome, Run},
+    text::{named, number},
 };
 
 use super::{
@@ -46,6 +46,9 @@ pub fn print_run(Session { client, out }: &Session, run: &Run, every_item: bool)
     }
     let state = run.verdict.map_or(run.state.to_string(), |verdict| verdict.to_string());
     out.say(format!("Run {}: {state} ({}).", run.id, run.tally));
+    if !run.backups.is_empty() {
+        out.say(format!("Saved in {}.", named("backup", run.backups.iter())));
+    }
     if run.can_be_undone() {
         out.say(format!("The way back: weir runs undo {}", run.id));
     }
@@ -56,6 +59,9 @@ pub fn print_run(Session { client, out }: &Session, run: &Run, every_item: bool)
 
 /// One line on an unfinished run.
 pub fn progress(run: &Run) -> String {
+    if let Some(Copied { done, total }) = run.progress {
+        return format!("Run {} is copying records: {} of {}", run.id, number(done), number(total));
+    }
     let still_to_go = run.plan.items.iter().zip(&run.results).filter_map(|(item, result)| {
         let Subject::Log(_) = item.subject else { return None };
         Some(result.found.as_ref()?.offset()?.distance_to(item.offsets().1?))

@@ -21,7 +21,7 @@ pub fn print_plan(out: &Output, plan: &Plan, accepted: &[Risk]) {
     out.say(plan.wording(accepted).summary);
 
     let (mut logs, mut commits, mut moves) = (vec![], vec![], vec![]);
-    let (mut settings, mut others) = (vec![], vec![]);
+    let (mut restores, mut settings, mut others) = (vec![], vec![], vec![]);
     for item in &plan.items {
         let (before, after, note) =
             (value(&item.before), value(&item.after), remark(item, accepted));
@@ -31,6 +31,13 @@ pub fn print_plan(out: &Output, plan: &Plan, accepted: &[Risk]) {
                 let end = cell(item.log.map(|log| log.end));
                 let deleted = cell(item.after.as_ref().map(|_| item.advance()));
                 logs.push([topic, partition, before, after, end, deleted, note]);
+            }
+            Subject::Records(at) => {
+                let (topic, partition) = (at.topic.to_string(), at.partition.to_string());
+                let old = item.span.map(|span| format!("{}-{}", span.start, span.end.0 - 1));
+                let (new, written) = (item.log.map(|log| log.end), item.records_to_restore());
+                let written = cell(item.after.as_ref().map(|_| written));
+                restores.push([topic, partition, cell(old), written, cell(new), note]);
             }
             Subject::Commit { group, partition: at } => {
                 let (topic, partition) = (at.topic.to_string(), at.partition.to_string());
@@ -61,6 +68,8 @@ pub fn print_plan(out: &Output, plan: &Plan, accepted: &[Risk]) {
     out.table(["ITEM", "BEFORE", "AFTER", "NOTE"], others.into_iter());
     let headings = ["TOPIC", "PARTITION", "START", "NEW-START", "END", "DELETED", "NOTE"];
     out.table(headings, logs.into_iter());
+    let headings = ["TOPIC", "PARTITION", "OLD-OFFSETS", "TO-RESTORE", "END", "NOTE"];
+    out.table(headings, restores.into_iter());
     let headings =
         ["GROUP", "TOPIC", "PARTITION", "OFFSET", "NEW-OFFSET", "LAG", "NEW-LAG", "NOTE"];
     out.table(headings, commits.into_iter());
@@ -68,6 +77,23 @@ pub fn print_plan(out: &Output, plan: &Plan, accepted: &[Risk]) {
     out.table(["ON", "SETTING", "BEFORE", "AFTER", "NOTE"], settings.into_iter());
     print_loads(out, plan, accepted);
     print_notes(out, &plan.digest(accepted), accepted);
+    print_backup_offer(out, plan, accepted);
+}
+
+fn print_backup_offer(out: &Output, plan: &Plan, accepted: &[Risk]) {
+    let (Some(offer), Some(_)) = (plan.backup_offer(accepted), plan.changes(accepted).next())
+    else {
+        return;
+    };
+    let size =
+        offer.bytes.map_or("of unknown size".into(), |size| format!("about {}", bytes(size)));
+    out.say("");
+    out.say(match offer.is_chosen {
+        true => format!("The records to back up are {size}."),
+        false => {
+            format!("No backup is taken. With --backup these records, {size}, are saved first.")
+        }
+    });
 }
 
 fn remark(item: &Item, accepted: &[Risk]) -> String {

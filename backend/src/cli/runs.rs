@@ -3,8 +3,8 @@
 use jiff::tz::TimeZone;
 use weir_shared::{
     api::{ListQuery, Page},
-    ids::Timestamp,
-    input::Invalid,
+    ids::{Timestamp, TopicName},
+    input::{self, Invalid},
     ops::undo::Undo,
     run::{Run, RunRow, RunState},
 };
@@ -30,9 +30,12 @@ pub enum Command {
     },
     /// Show one run: who, when, and every value before and after
     Show { id: String },
-    /// Plan the way back from a run that changed offsets or moved replicas
+    /// Plan the way back from a run that changed offsets, moved replicas, or deleted with --backup
     Undo {
         id: String,
+        /// Restore the records to this topic instead of their own
+        #[arg(long, value_name = "TOPIC", value_parser = input::topic)]
+        to_topic: Option<TopicName>,
         #[command(flatten)]
         consent: Consent,
     },
@@ -50,8 +53,8 @@ impl Command {
                     .await
             }
             Self::Show { id } => show(session, &id).await,
-            Self::Undo { id, consent } => {
-                session.change(Undo { run: id.trim().into() }, &consent).await
+            Self::Undo { id, to_topic, consent } => {
+                session.change(Undo { run: id.trim().into(), into: to_topic }, &consent).await
             }
             Self::Abort { id } => abort(session, &id).await,
             Self::Recover => recover(session).await,

@@ -111,6 +111,8 @@ fn new_run(plan: Plan, steps: &[Step], accepted_risks: Vec<Risk>, by: &Caller) -
         notes: plan.lasting_notes().cloned().collect(),
         leftover: None,
         child: None,
+        backups: vec![],
+        progress: None,
         results,
         plan,
     };

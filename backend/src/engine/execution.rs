@@ -31,6 +31,8 @@ pub struct Execution {
     pub adopted: bool,
     /// How often Kafka has refused each compensation.
     pub refusals: HashMap<usize, u32>,
+    /// How long its backup took, for which the plan does not expire.
+    pub saving_took: Duration,
     /// The indexes of each item's steps.
     steps_of_item: Vec<Vec<usize>>,
     published: watch::Sender<Arc<Run>>,
@@ -60,6 +62,7 @@ impl Execution {
             steps,
             adopted: false,
             refusals: HashMap::new(),
+            saving_took: Duration::ZERO,
             steps_of_item,
             published,
         }
@@ -165,7 +168,7 @@ impl Execution {
             };
             steps.iter().map(view_one).collect()
         };
-        if steps.is_empty() { vec![] } else { self.cluster.observe(view_all).await }
+        if steps.is_empty() { vec![] } else { self.engine.observe(&self.cluster, view_all).await }
     }
 
     pub fn is_same_cluster(&self, facts: &Facts) -> Reading<()> {
@@ -211,7 +214,9 @@ impl Execution {
         let step = &self.steps[index];
         let progress = |step: &usize| self.stored.progress[*step];
         let is_earlier = |other: &&usize| self.steps[**other].stage < step.stage;
-        let mut earlier = self.steps_of_item[step.item].iter().filter(is_earlier).map(progress);
+        let mut earlier = self.steps_of_item[step.item].iter().filter(is_earlier);
+        let has_written =
+            |step: &usize| progress(step).sent && self.steps[*step].action.backup().is_none();
         let has_changed = |item: &usize| {
             self.steps_of_item[*item].iter().any(|step| progress(step).outcome == Outcome::Verified)
         };
@@ -221,8 +226,8 @@ impl Execution {
                 || self.stored.run.results[*item].outcome == Outcome::Skipped
         };
         match &step.when {
-            When::Finally => (!earlier.any(|step| step.sent)).then_some((Outcome::Unchanged, None)),
-            _ if earlier.any(|step| step.outcome > Outcome::Verified) => {
+            When::Finally => (!earlier.any(has_written)).then_some((Outcome::Unchanged, None)),
+            _ if earlier.any(|step| progress(step).outcome > Outcome::Verified) => {
                 Some((Outcome::Skipped, None))
             }
             When::AfterAny(items) if !items.iter().any(has_changed) => {
@@ -257,13 +262,24 @@ impl Execution {
     }
 
     pub fn note_found(&mut self, step: usize, found: Value) {
-        self.stored.run.results[self.steps[step].item].found = Some(found);
+        let Step { item, action, .. } = &self.steps[step];
+        if action.backup().is_none() {
+            self.stored.run.results[*item].found = Some(found);
+        }
     }
 
     /// Ends a step. An item ends with its last step, as badly as its worst.
-    pub fn settle(&mut self, step: usize, outcome: Outcome, reason: Option<String>) {
+    pub fn settle(&mut self, step: usize, mut outcome: Outcome, reason: Option<String>) {
         let item = self.steps[step].item;
         let StoredRun { run, progress, .. } = &mut self.stored;
+        if let Some(backup) = self.steps[step].action.backup()
+            && outcome <= Outcome::Verified
+        {
+            outcome = Outcome::Unchanged;
+            if !run.backups.contains(backup) {
+                run.backups.push(backup.clone());
+            }
+        }
         progress[step].outcome = outcome;
         let result = &mut run.results[item];
         result.reason =

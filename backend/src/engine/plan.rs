@@ -4,6 +4,7 @@ use weir_shared::{
     access::Claim,
     acls::refuse_forbidden,
     api::{Problem, ProblemCode},
+    ids::PlanId,
     ops::{Context, Draft, Operation, Request},
     plan::{LIFETIME, MAX_ITEMS, Plan},
     text::count,
@@ -23,7 +24,10 @@ impl Engine {
     pub async fn plan(&self, cluster: &Cluster, request: Request, by: &Caller) -> Result<Plan> {
         let (now, title) = (clock::now(), request.title());
         let claim = self.admit(cluster, &request, &title, by).await?;
+        let id = PlanId::from(new_id());
         let context = || Context {
+            plan: id.clone(),
+            backup_lifetime: Err("there is no storage for backups".into()),
             cluster: cluster.name.clone(),
             now,
             read_at: clock::now(),
@@ -43,7 +47,7 @@ impl Engine {
         by.access.confine(&cluster.name, claim.right, &mut draft);
         let Draft { items, steps, notes, confirm_with, brokers, .. } = draft;
         let mut plan = Plan {
-            id: new_id().into(),
+            id,
             cluster: cluster.name.clone(),
             cluster_id,
             author: by.actor.clone(),
@@ -66,7 +70,7 @@ impl Engine {
         Ok(plan)
     }
 
-    /// Comes before anything is read from Kafka, unless the request is an undo.
+    /// Comes before anything is read from Kafka, unless the request is an undo or a restore.
     async fn admit(
         &self,
         cluster: &Cluster,

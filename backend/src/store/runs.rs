@@ -6,13 +6,13 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use sqlx::AnyConnection;
 use weir_shared::{
-    ids::{Actor, PlanId, RunId},
+    ids::{Actor, BackupId, PlanId, RunId},
     kafka::Write,
     memory::Memo,
     note::{Note, Risk},
     ops::Operation,
     people::Via,
-    run::{ItemResult, Leftover, Outcome, Run, RunRow},
+    run::{Copied, ItemResult, Leftover, Outcome, Run, RunRow},
     steps::Lock,
 };
 
@@ -42,6 +42,8 @@ struct Document<'a> {
     notes: Cow<'a, [Note]>,
     leftover: Cow<'a, Option<Leftover>>,
     child: Option<PlanId>,
+    backups: Cow<'a, [BackupId]>,
+    copied: Option<Copied>,
     results: Cow<'a, [ItemResult]>,
     progress: Cow<'a, [StepProgress]>,
 }
@@ -70,6 +72,8 @@ impl StoredRun {
             notes: Cow::Borrowed(&run.notes),
             leftover: Cow::Borrowed(&run.leftover),
             child: run.child.clone(),
+            backups: Cow::Borrowed(&run.backups),
+            copied: run.progress,
             results: Cow::Borrowed(&run.results),
             progress: Cow::Borrowed(progress),
         })?)
@@ -237,6 +241,8 @@ impl Store {
             notes: document.notes.into_owned(),
             leftover: document.leftover.into_owned(),
             child: document.child,
+            backups: document.backups.into_owned(),
+            progress: document.copied,
             results: document.results.into_owned(),
         };
         Ok(Some(StoredRun {

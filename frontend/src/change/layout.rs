@@ -24,6 +24,7 @@ pub struct Layout {
 pub fn of(plan: &Plan, item: &Item) -> &'static Layout {
     match item.subject {
         Subject::Log(_) => &LOGS,
+        Subject::Records(_) => &RESTORES,
         Subject::Commit { .. } => &COMMITS,
         Subject::Replicas(_) if plan.brokers.is_empty() => &REPLICAS,
         Subject::Replicas(_) => &MOVES,
@@ -40,6 +41,7 @@ pub fn value(value: Option<&Value>) -> Cell {
         None => widgets::none(),
         Some(Value::Absent) => ui::muted("none"),
         Some(Value::LogStart(offset)) => ui::figure(offset.0),
+        Some(Value::Records(records)) => ui::figure(*records),
         Some(Value::Commit(commit)) => ui::figure(commit.offset.0),
         Some(Value::Replicas(brokers)) => Chips::of(brokers).cell(),
         Some(Value::Moving(moving)) => Chips::moving(moving).cell(),
@@ -75,7 +77,9 @@ fn topic(spec: &TopicSpec, badge: Option<Cell>) -> Cell {
 
 fn subject(subject: &Subject) -> Cell {
     match subject {
-        Subject::Log(at) | Subject::Replicas(at) | Subject::Leader(at) => widgets::partition(at),
+        Subject::Log(at) | Subject::Records(at) | Subject::Replicas(at) | Subject::Leader(at) => {
+            widgets::partition(at)
+        }
         Subject::Dir { partition, broker } => {
             ui::inline(vec![widgets::partition(partition), Chips::of(&[*broker]).cell()])
         }
@@ -118,6 +122,13 @@ const LOGS: Layout = Layout {
         cells.push(item.log.map_or_else(widgets::none, ruler));
         cells
     },
+};
+
+const RESTORES: Layout = Layout {
+    label: "Records",
+    columns: &[Column::text("Partition"), Column::figure("Restored"), Column::figure("Afterwards")],
+    cells: before_and_after,
+    ..LOGS
 };
 
 const COMMITS: Layout = Layout {

@@ -99,8 +99,9 @@ fn actions(run: Signal<Arc<Run>>, sender: Sender) -> Vec<AnyView> {
     };
     let undo = move || {
         let done = run.get();
-        let refusal = move || rights::refusal_of(Right::to_undo(&done.plan.items), &done.plan);
-        let plan = move || sender.plan(&Undo { run: run.get_untracked().id.clone() }.into());
+        let refusal = move || rights::refusal_of(Right::to_undo(&done), &done.plan);
+        let plan =
+            move || sender.plan(&Undo { run: run.get_untracked().id.clone(), into: None }.into());
         let button = move || ui::button("button", "Undo", sender.busy, plan);
         ui::unless_refused("button", "Undo", Box::new(refusal), Box::new(button))
     };

@@ -98,14 +98,16 @@ fn request(form: Form) -> Result<Request, Invalid> {
     };
     let expect_writes = form.is_ticked("writes");
     Ok(match method(form) {
-        Method::DeleteRecords => DeleteRecords { cuts: cuts(form)? }.into(),
+        Method::DeleteRecords => DeleteRecords { cuts: cuts(form)?, backup: false }.into(),
         Method::Retention => PurgeTopics {
+            backup: false,
             topics: whole_topics()?,
             deadline_seconds: form.deadline()?,
             expect_writes,
         }
         .into(),
         Method::Recreate => RecreateTopics {
+            backup: false,
             topics: whole_topics()?,
             partitions: form.count("partition count")?,
             replication_factor: form.count("replication factor")?,

@@ -27,5 +27,10 @@ pub(super) fn writes_field(form: Form) -> AnyView {
 }
 
 fn request(form: Form) -> Result<Request, Invalid> {
-    Ok(DeleteTopics { topics: form.topic_set()?, expect_writes: form.is_ticked("writes") }.into())
+    Ok(DeleteTopics {
+        topics: form.topic_set()?,
+        expect_writes: form.is_ticked("writes"),
+        backup: false,
+    }
+    .into())
 }

@@ -4,7 +4,7 @@ use leptos::{prelude::*, task::spawn_local};
 use weir_shared::{
     ids::TopicName,
     kafka::Settings,
-    ops::{delete_topics::RecreateTopics, methods::Method},
+    ops::{Operation, delete_topics::RecreateTopics, methods::Method},
     plan::{Plan, Subject},
     text,
     views::TopicDetail,
@@ -45,6 +45,7 @@ pub fn options(plan: &Plan, sender: Sender) -> AnyView {
         topics: [].into(),
         partitions: None,
         replication_factor: None,
+        backup: plan.request.backup() == Some(true),
         expect_writes: matches!(&plan.request, super::Request::PurgeTopics(it) if it.expect_writes),
     };
     let refused = super::noted(plan, "compact-only").chain(super::noted(plan, "no-delete-policy"));

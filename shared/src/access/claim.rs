@@ -15,7 +15,8 @@ use crate::{
         generate_moves::Purpose,
         reset_offsets::{ResetOffsets, Scope, Target},
     },
-    plan::{Item, Plan, Subject},
+    plan::{Item, Subject},
+    run::Run,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,6 +48,11 @@ impl Claim {
             Request::RecreateTopics(one) => (Right::DeleteTopics, reach.topics(&one.topics)),
             Request::DeleteTopics(one) => (Right::DeleteTopics, reach.topics(&one.topics)),
             Request::CreateTopic(one) => (Right::CreateTopics, reach.topics([&one.topic])),
+            Request::RestoreRecords(one) => {
+                let backup = facts.backups.get(&one.backup)?.as_ref();
+                let backup = one.accept(backup.filter(|it| sight.topics.matches(&it.topic)))?;
+                (Right::RestoreRecords, reach.topics([&backup.topic]).topics(&one.into))
+            }
             Request::ResetOffsets(one) => (Right::ResetOffsets, Reach::of_reset(one)),
             Request::DeleteOffsets(one) => {
                 (Right::DeleteOffsets, reach.named(&one.groups).selected(&one.topics))
@@ -75,9 +81,8 @@ impl Claim {
             Request::Undo(undo) => {
                 // Its names are the run's and not the person's own words, so no refusal says them.
                 let run = facts.runs.get(&undo.run)?.as_ref();
-                let Plan { items, claim, .. } =
-                    &undo.accept(run.filter(|run| sight.covers(&run.plan.claim.reach)))?.plan;
-                (Right::to_undo(items), claim.reach.clone())
+                let run = undo.accept(run.filter(|run| sight.covers(&run.plan.claim.reach)))?;
+                (Right::to_undo(run), run.plan.claim.reach.clone().topics(&undo.into))
             }
         };
         Ok(Self { right, reach })
@@ -92,11 +97,12 @@ impl Claim {
 }
 
 impl Right {
-    /// An undo puts back either commits or replicas.
-    pub fn to_undo(done: &[Item]) -> Self {
-        match done.iter().any(|item| item.subject.group().is_some()) {
+    /// An undo puts back either records, commits or replicas.
+    pub fn to_undo(run: &Run) -> Self {
+        match run.plan.items.iter().any(|item| item.subject.group().is_some()) {
             true => Self::ResetOffsets,
-            false => Self::MovePartitions,
+            false if run.backups.is_empty() => Self::MovePartitions,
+            false => Self::RestoreRecords,
         }
     }
 }

@@ -26,6 +26,12 @@ pub fn write(script: &mut Script, plan: &Plan, accepted: &[Risk]) {
     if plan.request.longest_wait().is_some() && !changes.is_empty() {
         script.remark("Stop the consumers first. These are the offsets as of the review.");
     }
+    if plan.request.backup() == Some(true) && !changes.is_empty() {
+        script.remark("Kafka's tools take no backup.");
+    }
+    if changes.iter().any(|item| matches!(item.subject, Subject::Records(_))) {
+        script.remark("Kafka has no tool that restores records.");
+    }
     topics(script, &changes);
     groups(script, &changes);
     if changes.iter().any(|item| matches!(item.after, Some(Value::Temporarily(_)))) {

@@ -10,7 +10,7 @@ use crate::{
     input::{Groups, Selection},
     note::Risk,
     ops::{
-        Request,
+        Operation, Request,
         delete_records::{Boundary, Cut},
         generate_moves::Purpose,
         reset_offsets::{ResetOffsets, Scope, Target},
@@ -21,7 +21,8 @@ use crate::{
 const DISK_THROTTLE: &str = "--replica-alter-log-dirs-throttle";
 
 pub fn write(script: &mut Script, request: &Request, accepted: &[Risk]) {
-    let (records, topics) = (Line::new("weir delete-records"), Line::new("weir topics"));
+    let saving = |line: Line| line.flag_if("--backup", request.backup() == Some(true));
+    let (records, topics) = (saving(Line::new("weir delete-records")), Line::new("weir topics"));
     let (groups, moves) =
         (Line::new("weir consumer-groups"), Line::new("weir reassign-partitions"));
     let line = match request {
@@ -43,7 +44,7 @@ pub fn write(script: &mut Script, request: &Request, accepted: &[Risk]) {
             .values("--new-partitions", request.partitions)
             .values("--replication-factor", request.replication_factor),
         Request::DeleteTopics(request) => {
-            topics.word("--delete").values("--topic", &request.topics)
+            saving(topics.word("--delete")).values("--topic", &request.topics)
         }
         Request::CreateTopic(request) => topics
             .word("--create")
@@ -54,6 +55,9 @@ pub fn write(script: &mut Script, request: &Request, accepted: &[Risk]) {
                 "--config",
                 request.settings.iter().map(|(key, value)| format!("{key}={value}")),
             ),
+        Request::RestoreRecords(request) => Line::new("weir backups restore")
+            .word(&request.backup)
+            .values("--to-topic", &request.into),
         Request::ResetOffsets(request) => reset(script, groups.word("--reset-offsets"), request),
         Request::DeleteOffsets(request) => {
             of_groups(groups.word("--delete-offsets"), &request.groups)
@@ -91,7 +95,9 @@ pub fn write(script: &mut Script, request: &Request, accepted: &[Risk]) {
         Request::ElectLeaders(request) => Line::new("weir leader-election")
             .flag_if("--all-topic-partitions", request.topics.is_none())
             .topics(request.topics.clone().unwrap_or_default()),
-        Request::Undo(request) => Line::new("weir runs undo").word(&request.run),
+        Request::Undo(request) => {
+            Line::new("weir runs undo").word(&request.run).values("--to-topic", &request.into)
+        }
     };
     script.run(line.values("--accept-risk", accepted));
 }
@@ -143,6 +149,7 @@ fn reset(script: &mut Script, line: Line, request: &ResetOffsets) -> Line {
         Target::Current => line.word("--to-current"),
         Target::ShiftBy(shift) => line.word("--shift-by").word(shift),
         Target::Offset(offset) => line.value("--to-offset", offset),
+        Target::Past(offset) => line.value("--skip-record", offset),
         Target::Time(at) => line.value("--to-datetime", time(*at)),
         Target::Ago(age) => line.value("--by-duration", millis(*age)),
         Target::Group(source) => line.value("--to-group", source),

@@ -55,7 +55,7 @@ pub fn parse(text: &str) -> Result<DeleteRecords, Invalid> {
         partitions: Some([at.partition].into()),
         before,
     };
-    Ok(DeleteRecords { cuts: boundaries.into_iter().map(cut).collect() })
+    Ok(DeleteRecords { cuts: boundaries.into_iter().map(cut).collect(), backup: false })
 }
 
 /// The file that deletes each partition's records before an offset, or with `None` all of them.

@@ -20,6 +20,7 @@ pub struct Acl {
 #[derive(Clone, Copy, Debug, Display, PartialEq, Eq, Hash)]
 pub enum AclOperation {
     Read = 3,
+    Write = 4,
     Create = 5,
     Delete = 6,
     Alter = 7,

@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Commit, GroupKind, Resource, TopicSpec};
-use crate::ids::{BrokerId, GroupId, Offset, TopicId, TopicName, TopicPartition};
+use crate::{
+    backup::{Restoring, Saving},
+    ids::{BrokerId, GroupId, Offset, TopicId, TopicName, TopicPartition},
+};
 
 /// One change, with every number resolved. The journal holds it before a broker sees it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,6 +58,10 @@ pub enum Write {
         name: TopicName,
         id: Option<TopicId>,
     },
+    /// Copies records from Kafka to a backup.
+    Save(Saving),
+    /// Copies records from a backup to Kafka.
+    Restore(Restoring),
 }
 
 /// What Kafka said to a [`Write`]. A hint only: the outcome is what a new read shows.

@@ -10,6 +10,7 @@ use super::{
     draft::{existing_topic, locate},
     losses::unread_records,
     methods::Method,
+    saving::offer_backup,
 };
 use crate::{
     api::Problem,
@@ -28,6 +29,9 @@ use crate::{
 #[serde(deny_unknown_fields)]
 pub struct DeleteRecords {
     pub cuts: Vec<Cut>,
+    /// Save the records first, so that an undo can restore them.
+    #[serde(default)]
+    pub backup: bool,
 }
 
 /// Which records go from a topic.
@@ -115,8 +119,13 @@ impl Operation for DeleteRecords {
                 plan_partition(facts, context.now, &rules[&at.topic], at, *boundary, item)
             });
         }
+        offer_backup(facts, context, self.backup, &mut draft);
         draft.confirm_topics(&topics, context);
         Ok(draft)
+    }
+
+    fn backup(&self) -> Option<bool> {
+        Some(self.backup)
     }
 
     fn wording(&self, changes: &[&Item]) -> Wording {

@@ -12,7 +12,7 @@ use crate::{
 
 #[derive(Clone, Debug)]
 pub struct Policy {
-    /// Topics whose records are never deleted.
+    /// Topics to which no record is restored, and from which none is deleted.
     pub protected: Patterns,
     /// Topics that another tool, such as Strimzi or Terraform, manages.
     pub managed: Patterns,
@@ -39,10 +39,11 @@ impl Policy {
         Self { protected: protected.unwrap_or_else(|| Self::default().protected), managed }
     }
 
-    /// A topic that the plan destroys records of, and that has been protected since it was made.
+    /// A topic that the plan changes the records of, and that has been protected since it was made.
     pub fn protects_from<'a>(&self, plan: &'a Plan) -> Option<&'a TopicName> {
-        let destroys = matches!(plan.claim.right, Right::DeleteRecords | Right::DeleteTopics);
-        let open = plan.items.iter().filter(|item| destroys && !item.is_refused());
+        use Right::{DeleteRecords, DeleteTopics, RestoreRecords};
+        let touches = matches!(plan.claim.right, DeleteRecords | DeleteTopics | RestoreRecords);
+        let open = plan.items.iter().filter(|item| touches && !item.is_refused());
         open.filter_map(|item| item.subject.topic())
             .dedup()
             .find(|name| self.protected.matches(name))
@@ -62,6 +63,13 @@ impl Policy {
                 "{name} is Kafka's own state. To remove a group's offsets, delete the group instead."
             );
             return Err(Note::refusal("internal-topic", message));
+        }
+        self.allows_writing(name, topic)
+    }
+
+    pub fn allows_writing(&self, name: &TopicName, topic: &Topic) -> Result<(), Note> {
+        if topic.internal {
+            return Err(Note::refusal("internal-topic", format!("{name} is Kafka's own state.")));
         }
         match self.protected.first_match(name) {
             None => Ok(()),

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 pub use self::subject::{Subject, Value};
 use crate::{
     access::Claim,
+    backup::{Offer, Span},
     ids::{Actor, BrokerId, ClusterId, ClusterName, Offset, PlanId, Timestamp, TopicId},
     kafka::{GroupKind, Log, Move},
     note::{Digest, Level, Note, Risk},
@@ -88,7 +89,14 @@ impl Plan {
     pub fn wording(&self, accepted: &[Risk]) -> Wording {
         let changes: Vec<_> = self.changes(accepted).collect();
         if !changes.is_empty() {
-            return self.request.wording(&changes);
+            let Wording { summary, act } = self.request.wording(&changes);
+            return match self.request.backup() {
+                Some(true) => Wording {
+                    summary: format!("{summary} A backup is taken and read back first."),
+                    act: format!("Back up and {}", act.to_ascii_lowercase()),
+                },
+                _ => Wording { summary, act },
+            };
         }
         let summary = if self.items.iter().any(|item| item.blocker(accepted).is_some()) {
             "Nothing will change: see what is refused or left out."
@@ -98,6 +106,14 @@ impl Plan {
             "Nothing will change: everything is already as asked."
         };
         Wording { summary: summary.into(), act: "Nothing to apply".into() }
+    }
+
+    /// Present for every deletion. The size is that of what goes when these risks are accepted.
+    pub fn backup_offer(&self, accepted: &[Risk]) -> Option<Offer> {
+        let is_chosen = self.request.backup()?;
+        let losing = |item: &&Item| matches!(item.subject, Subject::Log(_) | Subject::Topic(_));
+        let bytes = self.changes(accepted).filter(losing).map(|item| item.bytes).sum();
+        Some(Offer { is_chosen, bytes })
     }
 
     /// The warnings that the result repeats, since they say what stays behind.
@@ -145,9 +161,12 @@ pub struct Item {
     /// The kind of group that a commit belongs to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub group_kind: Option<GroupKind>,
-    /// The size of one copy of a partition that moves.
+    /// The size of one copy of a partition that moves, or about that of the records that go.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bytes: Option<u64>,
+    /// The offsets that restored records used to have.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub span: Option<Span>,
     /// The partition's log when the plan was made, for the offset ruler.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub log: Option<Log>,
@@ -167,6 +186,7 @@ impl Item {
             topic_id: None,
             group_kind: None,
             bytes: None,
+            span: None,
             log: None,
             readers: vec![],
             notes: vec![],
@@ -198,12 +218,21 @@ impl Item {
 
     /// How many offsets the item moves forwards: records deleted, or skipped by a group.
     pub fn advance(&self) -> u64 {
-        self.span().map_or(0, |(before, after)| before.distance_to(after))
+        self.ends().map_or(0, |(before, after)| before.distance_to(after))
     }
 
     /// How many offsets the item moves back: records that a group reads again.
     pub fn rewind(&self) -> u64 {
-        self.span().map_or(0, |(before, after)| after.distance_to(before))
+        self.ends().map_or(0, |(before, after)| after.distance_to(before))
+    }
+
+    pub fn records_to_restore(&self) -> u64 {
+        match (&self.before, &self.after) {
+            (Some(Value::Records(present)), Some(Value::Records(wanted))) => {
+                wanted.saturating_sub(*present)
+            }
+            _ => 0,
+        }
     }
 
     /// For an item that gives a partition other replicas: those that arrive and those that leave.
@@ -222,7 +251,7 @@ impl Item {
         Some(self.bytes?.saturating_mul(copies))
     }
 
-    fn span(&self) -> Option<(Offset, Offset)> {
+    fn ends(&self) -> Option<(Offset, Offset)> {
         let (log, (before, after)) = (self.log?, self.offsets());
         Some((log.clamp(before?), log.clamp(after?)))
     }

@@ -17,6 +17,8 @@ use crate::{
 pub enum Subject {
     /// Where a partition's log starts.
     Log(TopicPartition),
+    /// The records of a backup that a partition has been given.
+    Records(TopicPartition),
     /// A group's position in a partition.
     Commit {
         group: GroupId,
@@ -42,6 +44,7 @@ impl Subject {
     pub fn topic(&self) -> Option<&TopicName> {
         match self {
             Self::Log(partition)
+            | Self::Records(partition)
             | Self::Replicas(partition)
             | Self::Leader(partition)
             | Self::Commit { partition, .. }
@@ -70,7 +73,9 @@ impl Subject {
 impl fmt::Display for Subject {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Log(partition) | Self::Replicas(partition) => partition.fmt(f),
+            Self::Log(partition) | Self::Records(partition) | Self::Replicas(partition) => {
+                partition.fmt(f)
+            }
             Self::Dir { partition, broker } => write!(f, "{partition} on broker {broker}"),
             Self::Leader(partition) => write!(f, "leader of {partition}"),
             Self::Commit { group, partition } => write!(f, "{group} on {partition}"),
@@ -89,6 +94,8 @@ pub enum Value {
     /// No commit, no override, no such topic or group.
     Absent,
     LogStart(Offset),
+    /// How many.
+    Records(u64),
     Commit(Commit),
     Replicas(Vec<BrokerId>),
     Moving(Move),
@@ -153,6 +160,7 @@ impl fmt::Display for Value {
         match self {
             Self::Absent => f.write_str("none"),
             Self::LogStart(offset) | Self::Commit(Commit { offset, .. }) => offset.fmt(f),
+            Self::Records(records) => f.write_str(&text::count(*records, "record")),
             Self::Replicas(brokers) => f.write_str(&text::replicas(brokers)),
             Self::Moving(moving) => {
                 let (origin, target) = (moving.origin(), moving.target());

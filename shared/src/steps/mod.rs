@@ -3,6 +3,7 @@
 //! Steps decide; the engine only reads for them, journals and sends.
 
 mod awaited;
+mod backup;
 mod cancel_move;
 mod delete_group;
 mod delete_records;
@@ -19,12 +20,12 @@ use enum_dispatch::enum_dispatch;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
-    awaited::*, cancel_move::*, delete_group::*, delete_records::*, elect_leader::*, move_dir::*,
-    retention::*, set_commit::*, start_move::*, throttle::*, topic::*, whole_topic::*,
+    awaited::*, backup::*, cancel_move::*, delete_group::*, delete_records::*, elect_leader::*,
+    move_dir::*, retention::*, set_commit::*, start_move::*, throttle::*, topic::*, whole_topic::*,
 };
 use crate::{
     facts::{Facts, Gap},
-    ids::{GroupId, TopicId, TopicName, TopicPartition},
+    ids::{BackupId, GroupId, TopicId, TopicName, TopicPartition},
     kafka::{Acl, Partition, Topic, Write},
     memory::Memo,
     plan::Value,
@@ -80,6 +81,12 @@ pub trait Action {
         None
     }
 
+    /// The backup that it fills. Such a step leaves Kafka as it is: by itself it is no change to
+    /// report, to follow or to compensate for.
+    fn backup(&self) -> Option<&BackupId> {
+        None
+    }
+
     /// Such a step is never begun once its plan has expired.
     fn is_destructive(&self) -> bool {
         true
@@ -113,6 +120,8 @@ pub enum AnyAction {
     ReleaseThrottle,
     LeaveThrottle,
     Await,
+    Save,
+    Restore,
 }
 
 #[derive(Clone, Debug, PartialEq)]

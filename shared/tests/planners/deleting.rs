@@ -9,7 +9,7 @@ use weir_shared::{
 use crate::world::*;
 
 fn delete(before: Boundary) -> DeleteRecords {
-    DeleteRecords { cuts: vec![Cut { topic: topic(), partitions: None, before }] }
+    DeleteRecords { cuts: vec![Cut { topic: topic(), partitions: None, before }], backup: false }
 }
 
 proptest! {

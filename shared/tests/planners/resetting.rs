@@ -113,7 +113,7 @@ proptest! {
         prop_assume!(apply(&mut world, &draft) != before);
 
         world.0.runs.answer("run".into(), Ok(Some(finished_run(&request, &draft))));
-        let undo = world.plan(&Undo { run: "run".into() });
+        let undo = world.plan(&Undo { run: "run".into(), into: None });
         prop_assert_eq!(apply(&mut world, &undo), before);
     }
 }

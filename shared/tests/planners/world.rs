@@ -103,6 +103,8 @@ impl World {
 
     pub fn plan(&self, request: &impl Operation) -> Draft {
         let context = Context {
+            plan: "plan".into(),
+            backup_lifetime: Ok(3600),
             cluster: "test".into(),
             now: Timestamp(1000),
             read_at: Timestamp(1000),

@@ -37,6 +37,10 @@ pub struct Reset {
     #[arg(long, value_name = "N", group = "to", allow_negative_numbers = true)]
     #[arg(value_parser = input::offset)]
     to_offset: Option<Offset>,
+    /// Just past this record of --topic T:P, unless the group is beyond it already
+    #[arg(long, value_name = "OFFSET", group = "to", allow_negative_numbers = true)]
+    #[arg(value_parser = input::offset)]
+    skip_record: Option<Offset>,
     /// To where the group is; on a partition with no commit, to the end
     #[arg(long, group = "to")]
     to_current: bool,
@@ -103,6 +107,7 @@ impl Reset {
             .or(self.to_current.then_some(Target::Current))
             .or(self.shift_by.map(Target::ShiftBy))
             .or(self.to_offset.map(Target::Offset))
+            .or(self.skip_record.map(Target::Past))
             .or(self.to_datetime.map(Target::Time))
             .or(self.by_duration.map(Target::Ago))
             .or(self.to_group.as_deref().map(|group| Target::Group(group.into())))

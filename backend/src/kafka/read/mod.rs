@@ -27,7 +27,7 @@ use weir_shared::{
 use self::{
     marks::FindMark,
     metadata::{OFFSETS_TOPIC, ReadMetadata, Scope},
-    placement::{DescribeLogDirs, ListMoves},
+    placement::{DescribeLogDirs, ListMoves, MeasureLog},
     settings::DescribeSettings,
 };
 use super::{
@@ -55,6 +55,7 @@ struct Questions {
     commits: Vec<GroupId>,
     moves: Vec<()>,
     log_dirs: Vec<BrokerId>,
+    sizes: Vec<TopicPartition>,
     create_trials: Vec<TopicSpec>,
 }
 
@@ -72,11 +73,13 @@ pub async fn answer(round: &Round<'_>, facts: &mut Facts) -> bool {
             // Last, so that no commit is newer than the end that it is compared with.
             facts.marks.extend(ask(round, &asked.marks, FindMark, Describe).await);
         };
-        let ((), settings, log_dirs) = join!(
+        let ((), settings, log_dirs, sizes) = join!(
             groups_then_marks,
             ask(round, &of_brokers, DescribeSettings, DescribeConfigs),
             ask(round, &asked.log_dirs, DescribeLogDirs, Describe),
+            ask(round, &asked.sizes, MeasureLog, Describe),
         );
+        facts.sizes.extend(sizes);
         facts.settings.extend(settings);
         facts.log_dirs.extend(log_dirs.into_iter().map(|(id, dirs)| (id, dirs.map(Arc::new))));
     };
@@ -127,6 +130,7 @@ impl Questions {
             commits: facts.commits.take_questions(),
             moves: facts.moves.take_questions(),
             log_dirs: facts.log_dirs.take_questions(),
+            sizes: facts.sizes.take_questions(),
             create_trials: facts.create_trials.take_questions(),
         }
     }

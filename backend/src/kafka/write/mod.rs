@@ -81,6 +81,9 @@ impl Queues {
             {
                 return Err(Failure::new(Stage::Unsent, format!("offset {offset} is negative")));
             }
+            Write::Save(_) | Write::Restore(_) => {
+                return Err(Failure::new(Stage::Unsent, "copying records is no admin request"));
+            }
             Write::DeleteRecords { partition, before } => {
                 self.deletions.push(index, DeleteRecords { partition, before });
             }

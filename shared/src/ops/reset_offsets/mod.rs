@@ -1,5 +1,6 @@
 //! Reset offsets: choose where stopped groups resume, now or as soon as they have stopped.
 
+mod skip;
 mod target;
 mod when_empty;
 
@@ -55,7 +56,12 @@ type Listed<'a> = BTreeMap<&'a GroupId, BTreeMap<TopicPartition, Offset>>;
 impl Operation for ResetOffsets {
     fn title(&self) -> String {
         let when = if self.when_empty.is_some() { " when empty" } else { "" };
-        format!("Reset offsets of {}{when}", self.groups)
+        match (&self.to, self.skipped_partition()) {
+            (Target::Past(record), Ok(at)) => {
+                format!("Skip record {record} of {at} for {}{when}", self.groups)
+            }
+            _ => format!("Reset offsets of {}{when}", self.groups),
+        }
     }
 
     fn plan(&self, facts: &Facts, context: &Context) -> Result<Draft, Problem> {
@@ -90,6 +96,10 @@ impl Operation for ResetOffsets {
         if let Some(listed) = &listed {
             draft.notes.extend(self.unused_rows(listed, chosen.as_ref()));
         }
+        if matches!(self.to, Target::Past(_)) {
+            // A running group's commit moves on, which would make a needless step stale.
+            draft.steps.retain(|step| draft.items[step.item].is_change());
+        }
         let message = "Flink and Spark resume from their own checkpoints, not from these offsets, \
                        and a Kafka Streams application keeps its state.";
         draft.notes.push(Note::warning("own-checkpoints", message));
@@ -101,7 +111,10 @@ impl Operation for ResetOffsets {
     }
 
     fn wording(&self, changes: &[&Item]) -> Wording {
-        let Wording { summary, act } = commits::wording("Reset", changes);
+        let Wording { summary, act } = match self.to {
+            Target::Past(record) => skip::wording(record, changes),
+            _ => commits::wording("Reset", changes),
+        };
         match self.when_empty {
             None => Wording { summary, act },
             Some(_) => Wording {
@@ -132,7 +145,10 @@ impl ResetOffsets {
     fn check(&self) -> Result<(), Invalid> {
         self.when_empty.map_or(Ok(()), check_deadline)?;
         match &self.to {
-            Target::Offset(Offset(..0)) => Err(Invalid::new("offset", "is negative")),
+            Target::Offset(Offset(..0)) | Target::Past(Offset(..0)) => {
+                Err(Invalid::new("offset", "is negative"))
+            }
+            Target::Past(_) => self.skipped_partition().map(drop),
             Target::Time(time) => check_time(*time),
             Target::Group(source) => check_group_id(source),
             Target::Offsets(rows) if rows.is_empty() => {
@@ -246,6 +262,11 @@ impl ResetOffsets {
         item: &mut Item,
     ) -> Result<SetCommit, Note> {
         let step = standing.begin(facts, at, item)?;
+        if let (Target::Past(record), Some(from)) = (&self.to, step.from.clone())
+            && from.offset > *record
+        {
+            return Ok(end_at(step, Some(from), item));
+        }
         self.may_begin(standing)?;
         let (log, from) = (facts.log(at)?, step.from.as_ref());
         let offset = match (&self.to, from) {

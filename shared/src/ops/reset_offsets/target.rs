@@ -18,6 +18,8 @@ pub enum Target {
     Latest,
     ShiftBy(i64),
     Offset(Offset),
+    /// Just past this record of one partition, unless the group is beyond it already.
+    Past(Offset),
     /// The first record stamped at or after this time.
     Time(Timestamp),
     /// The same, this many milliseconds ago.
@@ -46,7 +48,7 @@ pub struct OffsetRow {
 
 impl Target {
     pub(super) fn follows_final_state(&self) -> bool {
-        matches!(self, Self::Latest | Self::ShiftBy(_) | Self::Current)
+        matches!(self, Self::Latest | Self::ShiftBy(_) | Self::Current | Self::Past(_))
     }
 
     pub(super) fn wanted(
@@ -76,6 +78,7 @@ impl Target {
             Self::Earliest => log.start,
             Self::Latest => log.end,
             Self::Offset(offset) => *offset,
+            Self::Past(record) => super::skip::past(*record, log, from)?,
             Self::Time(time) => at_time(*time)?,
             Self::Ago(millis) => at_time(now.minus_millis(*millis))?,
             Self::Current => {

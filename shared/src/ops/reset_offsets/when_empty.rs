@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{OffsetRow, ResetOffsets, Scope, Target};
+use super::{OffsetRow, ResetOffsets, Scope, Target, skip};
 use crate::{
     facts::{Facts, Reading},
     ids::{GroupId, Offset, TopicPartition},
@@ -55,6 +55,12 @@ impl ResetOffsets {
                 Target::Latest => Some(log.end),
                 Target::ShiftBy(shift) => {
                     commit.map(|from| Offset(from.0.saturating_add(shift).max(0)))
+                }
+                Target::Past(record) => {
+                    match commit.map(|commit| skip::finally(record, item, commit)).transpose() {
+                        Ok(offset) => offset,
+                        Err(reason) => return Ok(Err(reason)),
+                    }
                 }
                 Target::Current => commit.or(item.offsets().1),
                 _ => item.offsets().1,
