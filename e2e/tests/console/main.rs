@@ -31,6 +31,7 @@ mod safety;
 mod scale;
 mod secured;
 mod sign_in;
+mod skip_record;
 mod stale_plans;
 mod support;
 mod teams;

@@ -14,6 +14,8 @@ use crate::{
         Request,
         generate_moves::Purpose,
         reset_offsets::{ResetOffsets, Scope, Target},
+        restore_records::RestoreRecords,
+        undo::Undo,
     },
     plan::{Item, Subject},
     run::Run,
@@ -24,6 +26,9 @@ use crate::{
 pub struct Claim {
     pub right: Right,
     pub reach: Reach,
+    /// It carries records to another topic, so it also needs the right to read those of its topics.
+    #[serde(default)]
+    pub copies_records: bool,
 }
 
 /// The names in a request, a plan or a run. Only those who may see them all see it.
@@ -85,7 +90,12 @@ impl Claim {
                 (Right::to_undo(run), run.plan.claim.reach.clone().topics(&undo.into))
             }
         };
-        Ok(Self { right, reach })
+        let copies_records = matches!(
+            request,
+            Request::RestoreRecords(RestoreRecords { into: Some(_), .. })
+                | Request::Undo(Undo { into: Some(_), .. })
+        );
+        Ok(Self { right, reach, copies_records })
     }
 
     /// With the names of the plan's items too.

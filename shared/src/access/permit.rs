@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Access, Claim, Reach, Right, Sight, lacking};
+use super::{Access, Claim, Right, Sight, lacking};
 use crate::{
     api::Problem,
     ids::{ClusterName, GroupId},
@@ -18,17 +18,16 @@ impl Access {
         &self,
         cluster: &ClusterName,
         sight: &Sight,
-        Claim { right, reach }: &Claim,
+        claim @ Claim { right, reach, .. }: &Claim,
     ) -> Result<(), Problem> {
         self.holds(*right, cluster, reach.whole_cluster)?;
         reach.topics.iter().try_for_each(|topic| sight.require_topic(topic))?;
         reach.groups.iter().try_for_each(|group| sight.require_group(group))?;
-        self.may_copy(*right, cluster, reach)
+        self.may_copy(cluster, claim)
     }
 
-    /// Otherwise a restore could carry records to a topic that its author may read.
-    fn may_copy(&self, right: Right, cluster: &ClusterName, reach: &Reach) -> Result<(), Problem> {
-        let mut topics = reach.topics.iter().filter(|_| right == Right::RestoreRecords);
+    fn may_copy(&self, cluster: &ClusterName, claim: &Claim) -> Result<(), Problem> {
+        let mut topics = claim.reach.topics.iter().filter(|_| claim.copies_records);
         topics.try_for_each(|topic| self.require_reading(cluster, topic))
     }
 
@@ -73,7 +72,7 @@ impl Access {
     /// Whether `right` holds on all that the plan may change.
     pub fn require_on(&self, right: Right, plan: &Plan) -> Result<(), Problem> {
         self.holds(right, &plan.cluster, plan.claim.reach.whole_cluster)?;
-        self.may_copy(right, &plan.cluster, &plan.claim.reach)?;
+        self.may_copy(&plan.cluster, &plan.claim)?;
         let mut open = plan.items.iter().filter(|item| !item.is_refused());
         match open.find(|item| !self.allows_on(right, &plan.cluster, &item.subject)) {
             Some(item) => Err(lacking(right, &format!(" on {}", item.subject))),

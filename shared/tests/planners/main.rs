@@ -3,4 +3,5 @@
 mod deleting;
 mod moving;
 mod resetting;
+mod restoring;
 mod world;

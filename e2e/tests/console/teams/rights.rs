@@ -6,9 +6,11 @@ use std::collections::BTreeSet;
 use super::*;
 use crate::moves::{LEADER_LIST, LEADER_RATE};
 
-const RIGHTS: [&str; 16] = [
+const RIGHTS: [&str; 18] = [
     "view",
+    "read-records",
     "delete-records",
+    "restore-records",
     "delete-topics",
     "create-topics",
     "reset-offsets",
@@ -52,8 +54,23 @@ fn on_topics(trial: &Trial) -> Result<()> {
     let topic = trial.team.topic(own, &[10])?;
     let starts_at = |offset| Ok(kafka.start_offsets(&topic)? == [offset]);
     let exists = || Ok(kafka.topics()?.contains(&topic));
-    trial.only("delete-records", delete_before(&topic, 4), || starts_at(4))?;
-    trial.only("delete-records", purge(&topic), || starts_at(10))?;
+    let ends_at = |offset| Ok(kafka.end_offsets(&topic)? == [offset]);
+    let saving = |offset| with(delete_before(&topic, offset), "backup", true);
+    let restore = |run: &Run| json!({ "restore-records": { "backup": run["backups"][0] } });
+    let run = trial.only("delete-records", saving(2), || starts_at(2))?;
+    trial.only("restore-records", undo_of(&run), || ends_at(12))?;
+    let run = trial.only("delete-records", saving(4), || starts_at(4))?;
+    trial.only("restore-records", restore(&run), || ends_at(14))?;
+
+    let other = trial.team.topic(own, &[0])?;
+    for copy in [undo_of(&run), restore(&run)].map(|request| with(request, "into", &other)) {
+        let restorer = trial.team.the("restore-records");
+        assert_problem(&restorer.try_plan(copy.clone())?, 403, "forbidden", &["read-records"]);
+        let plan = trial.team.person("reader", "restore-records,read-records").plan(copy)?;
+        assert_problem(&restorer.try_apply(&plan, &[])?, 403, "forbidden", &["read-records"]);
+    }
+
+    trial.only("delete-records", purge(&topic), || starts_at(14))?;
     let id = kafka.topic(&topic)?.id;
     trial.only("delete-topics", recreate(&topic), || Ok(kafka.topic(&topic)?.id != id))?;
     trial.only("delete-topics", delete_topic(&topic), || Ok(!exists()?))?;
