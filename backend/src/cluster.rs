@@ -1,5 +1,7 @@
 //! One Kafka cluster as Weir holds it: its connection, its rules and its snapshot.
 
+use std::sync::Arc;
+
 use weir_shared::{
     access::{Redact, Right, Sight},
     api::{ClusterStatus, Colour, Problem, ProblemCode},
@@ -23,7 +25,7 @@ pub struct Cluster {
     /// The operations that need a second person.
     pub approval: Vec<Right>,
     pub policy: Policy,
-    pub kafka: Kafka,
+    pub kafka: Arc<Kafka>,
     pub snapshot: SnapshotCell,
 }
 
@@ -35,7 +37,7 @@ impl Cluster {
         policy: Policy,
     ) -> Self {
         let bootstrap = connection.bootstrap();
-        let (kafka, snapshot) = (Kafka::new(connection), SnapshotCell::default());
+        let (kafka, snapshot) = (Arc::new(Kafka::new(connection)), SnapshotCell::default());
         let (environment, colour, approval) = Default::default();
         Self { name, bootstrap, environment, colour, read_only, approval, policy, kafka, snapshot }
     }

@@ -18,7 +18,7 @@ mod settings;
 mod wire;
 mod write;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use futures::future::join_all;
 use kafka_protocol::messages::ApiKey;
@@ -30,21 +30,34 @@ use weir_shared::{
 
 use self::{
     pool::Pool,
+    records::Consumers,
     round::{Purpose, Round},
     routes::Routes,
 };
-pub use self::{round::TIME_LIMIT, security::Expiry, settings::ConnectionSettings};
+pub use self::{
+    records::{BadHeader, Flow, Isolation, Pace, Raw, Scan, ScanError, Scanner, Seen, Span},
+    round::TIME_LIMIT,
+    security::Expiry,
+    settings::ConnectionSettings,
+};
 
 /// An admin client for one cluster, of Kafka 2.8 or later.
 pub struct Kafka {
     pool: Pool,
     routes: Mutex<Routes>,
+    consumers: Arc<Consumers>,
 }
 
 impl Kafka {
     /// Connects on first use, and again whenever it has to.
     pub fn new(settings: ConnectionSettings) -> Self {
-        Self { routes: Mutex::new(Routes::new(&settings)), pool: Pool::new(settings) }
+        let routes = Mutex::new(Routes::new(&settings));
+        Self { routes, pool: Pool::new(settings), consumers: Arc::default() }
+    }
+
+    /// What reads records.
+    pub fn scanner(self: &Arc<Self>) -> Scanner {
+        Scanner(self.clone())
     }
 
     /// Answers every open question in `facts` from a live read, with a value or a gap. Returns

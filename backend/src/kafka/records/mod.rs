@@ -1,4 +1,14 @@
 //! The client for records, which is librdkafka, on the admin client's settings.
+//!
+//! `scan` is the one way to read records. It borrows from `consumers`, and `gears` bounds how
+//! much they fetch at once.
+
+mod consumers;
+mod gears;
+mod raw;
+mod reading;
+mod scan;
+mod spans;
 
 use std::{
     error::Error,
@@ -16,6 +26,12 @@ use rdkafka::{
 use secrecy::ExposeSecret;
 use tokio::runtime::Handle;
 
+pub(super) use self::consumers::Consumers;
+pub use self::{
+    raw::{BadHeader, Raw},
+    scan::{Flow, Isolation, Pace, Scan, ScanError, Scanner, Seen},
+    spans::Span,
+};
 use super::{
     ConnectionSettings,
     connection::CLIENT_ID,
@@ -28,6 +44,7 @@ use super::{
 /// thread of the runtime. It gets its tokens only while it is polled.
 pub fn client<T: FromClientConfigAndContext<Context>>(
     settings: &ConnectionSettings,
+    own: &[(&str, &str)],
 ) -> Result<T, String> {
     let security = &settings.security;
     let mut config = ClientConfig::new();
@@ -36,7 +53,11 @@ pub fn client<T: FromClientConfigAndContext<Context>>(
         .set("security.protocol", security.protocol.name())
         .set("client.id", CLIENT_ID)
         .set("allow.auto.create.topics", "false")
-        .set("enable.metrics.push", "false");
+        .set("enable.metrics.push", "false")
+        .set("socket.nagle.disable", "true");
+    for (key, value) in own {
+        config.set(*key, *value);
+    }
     if let Some(tls) = &security.tls {
         set_tls(&mut config, tls).map_err(|error| error.to_string())?;
     }
@@ -47,6 +68,7 @@ pub fn client<T: FromClientConfigAndContext<Context>>(
         security: security.clone(),
         runtime: Handle::current(),
         trouble: Mutex::default(),
+        last_words: Mutex::default(),
     };
     config.create_with_context(context).map_err(|error| match error {
         // Its own words would include the value.
@@ -57,7 +79,7 @@ pub fn client<T: FromClientConfigAndContext<Context>>(
 
 /// Connects and fetches metadata. It names no topic and no group, so it creates and joins nothing.
 pub fn check(settings: &ConnectionSettings) -> Result<(), String> {
-    let consumer: BaseConsumer<Context> = client(settings)?;
+    let consumer: BaseConsumer<Context> = client(settings, &[])?;
     let (began, mut patience) = (Instant::now(), Duration::from_millis(250));
     loop {
         // Errors and the need for a token arrive only by polling, which a fetch does not do.
@@ -111,6 +133,8 @@ pub struct Context {
     security: Arc<Security>,
     runtime: Handle,
     trouble: Mutex<Trouble>,
+    /// What librdkafka said of the error that a poll has just returned as a bare code.
+    last_words: Mutex<String>,
 }
 
 #[derive(Clone, Default)]
@@ -139,6 +163,7 @@ impl ClientContext for Context {
 
     fn error(&self, error: KafkaError, reason: &str) {
         use RDKafkaErrorCode::{AllBrokersDown, Authentication, SSL};
+        reason.clone_into(&mut lock(&self.last_words));
         let code = error.rdkafka_error_code();
         let mut trouble = lock(&self.trouble);
         if !trouble.is_final && (code != Some(AllBrokersDown) || trouble.reason.is_none()) {
