@@ -2,6 +2,7 @@
 
 mod audit;
 mod auth;
+mod backups;
 mod caller;
 pub mod cli;
 mod clock;

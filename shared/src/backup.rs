@@ -2,9 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::ids::{
-    Actor, BackupId, ClusterId, Offset, PartitionId, RunId, Timestamp, TopicId, TopicName,
-    TopicPartition,
+use crate::{
+    ids::{
+        Actor, BackupId, ClusterId, Offset, PartitionId, RunId, Timestamp, TopicId, TopicName,
+        TopicPartition,
+    },
+    views::{Listed, SortKey},
 };
 
 /// A backup's manifest. It is written last, once every part has been read back.
@@ -90,7 +93,54 @@ pub struct Offer {
     pub bytes: Option<u64>,
 }
 
+/// A backup as a list shows it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct BackupRow {
+    pub id: BackupId,
+    pub topic: TopicName,
+    pub run: RunId,
+    pub actor: Actor,
+    pub created_at: Timestamp,
+    pub expires_at: Timestamp,
+    pub partitions: u64,
+    pub records: u64,
+    pub bytes: u64,
+}
+
+impl Listed for BackupRow {
+    const COLUMNS: &[&str] = &["created", "topic", "records", "bytes", "expires"];
+
+    fn matches(&self, is_match: &dyn Fn(&str) -> bool) -> bool {
+        [&*self.topic, &self.id, &self.run, &self.actor].into_iter().any(is_match)
+    }
+
+    fn key(&self, column: &str) -> Option<SortKey<'_>> {
+        Some(SortKey::Number(match column {
+            "topic" => return Some(SortKey::Text(&self.topic)),
+            "records" => self.records,
+            "bytes" => self.bytes,
+            "expires" => self.expires_at.0.unsigned_abs(),
+            _ => self.created_at.0.unsigned_abs(),
+        }))
+    }
+}
+
 impl Backup {
+    pub fn row(&self) -> BackupRow {
+        BackupRow {
+            id: self.id.clone(),
+            topic: self.topic.clone(),
+            run: self.run.clone(),
+            actor: self.actor.clone(),
+            created_at: self.created_at,
+            expires_at: self.expires_at,
+            partitions: self.parts.len() as u64,
+            records: self.records(),
+            bytes: self.bytes(),
+        }
+    }
+
     pub fn records(&self) -> u64 {
         self.parts.iter().fold(0, |sum, part| sum.saturating_add(part.records))
     }

@@ -172,7 +172,7 @@ impl Session {
     }
 
     /// `flag` is what answers the question where nobody can be asked.
-    fn prompt(&self, question: &str, flag: &str) -> Result<String, Invalid> {
+    pub fn prompt(&self, question: &str, flag: &str) -> Result<String, Invalid> {
         if !io::stdin().is_terminal() {
             return Err(Invalid::new(flag, "is needed without a terminal. Nothing was changed."));
         }

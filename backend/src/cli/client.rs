@@ -93,6 +93,14 @@ impl Client {
         }
     }
 
+    /// If it runs in this process.
+    pub fn engine(&self) -> Option<&Engine> {
+        match &self.transport {
+            Transport::InProcess(_, engine) => Some(engine),
+            Transport::Http { .. } => None,
+        }
+    }
+
     /// Cuts short the runs of this process, and waits until they have put back what they must.
     pub async fn wind_down(&self) {
         if let Transport::InProcess(_, engine) = &self.transport {

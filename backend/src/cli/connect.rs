@@ -13,6 +13,7 @@ use weir_shared::{
 
 use super::{client::Client, read_file};
 use crate::{
+    backups::Backups,
     cluster::Cluster,
     config::{Config, Live},
     engine::Engine,
@@ -36,7 +37,7 @@ pub struct Target {
     /// The cluster's name on that console [default: its only one]
     #[arg(long, global = true, value_name = "NAME")]
     pub cluster: Option<String>,
-    /// Where plans, runs and the audit trail are kept [default: your state directory]
+    /// Where plans, runs, backups and the audit trail are kept [default: your state directory]
     #[arg(long, global = true, value_name = "DIR", env = "WEIR_DATA_DIR")]
     data_dir: Option<PathBuf>,
     /// Topics whose records are never deleted [default: Schema Registry's and Connect's]
@@ -61,7 +62,12 @@ impl Target {
 
     pub async fn engine(&self, live: Live, read_only: bool) -> Result<Arc<Engine>> {
         let config = live.borrow().clone();
-        Ok(Engine::new(self.clusters(&config, read_only)?, self.store(&config).await?, live))
+        let (clusters, backups) = (self.clusters(&config, read_only)?, self.backups(&config));
+        Ok(Engine::new(clusters, self.store(&config).await?, backups, live))
+    }
+
+    pub fn backups(&self, config: &Config) -> Backups {
+        Backups::new(config, self.data_dir(config))
     }
 
     /// Those of the configuration or, where it has none, the one that the flags may name.

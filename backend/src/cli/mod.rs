@@ -1,6 +1,7 @@
 //! The command line: a client of the same API as the page, in process or over HTTP.
 
 mod audit;
+mod backups;
 mod change;
 mod check;
 mod client;
@@ -88,6 +89,9 @@ enum Command {
     /// See what was done, undo it, and finish what was interrupted
     #[command(subcommand)]
     Runs(runs::Command),
+    /// List, download, delete and restore the records that deletions saved first
+    #[command(subcommand)]
+    Backups(backups::Command),
     /// Search and export the audit trail
     #[command(subcommand)]
     Audit(audit::Command),
@@ -144,10 +148,15 @@ impl Cli {
             return Err(Invalid::new("--broker-list", "does not go with --bootstrap-server").into());
         }
         let recovering = matches!(command, Command::Runs(runs::Command::Recover));
+        let touches_backups =
+            matches!(command, Command::Backups(_) | Command::DeleteRecords(_) | Command::Topics(_));
         let session = async || -> Result<Session> {
             let session = Session { client: target.client().await?, out };
             if !recovering {
                 runs::report_orphans(&session).await?;
+            }
+            if touches_backups {
+                backups::expire(&session).await;
             }
             Ok(session)
         };
@@ -164,6 +173,7 @@ impl Cli {
             Command::Tokens(args) => args.run(&target, out).await,
             Command::HashPassword => password::print_hash(out),
             Command::Completions(args) => args.run(out),
+            Command::Backups(command) => command.run(&session().await?).await,
             Command::Plans(command) => command.run(&session().await?).await,
             Command::Runs(command) => command.run(&session().await?).await,
         }

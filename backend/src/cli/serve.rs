@@ -80,6 +80,7 @@ impl Args {
         for cluster in &engine.clusters {
             tokio::spawn(snapshot::keep_fresh(engine.clone(), cluster.clone()));
             tokio::spawn(engine.clone().attend_to(cluster.clone()));
+            tokio::spawn(engine.clone().tend_backups(cluster.clone()));
         }
 
         let public = config.server.public_url.as_ref();

@@ -1,6 +1,7 @@
 //! `weir.toml`. Whatever is unknown, missing or contradictory in it stops the start and is named.
 
 mod audit;
+mod backups;
 mod cluster;
 mod reload;
 mod role;
@@ -15,6 +16,7 @@ use weir_shared::input::Invalid;
 
 pub use self::{
     audit::{Audit, WebhookUrl},
+    backups::{Backups, S3},
     reload::{Live, keep_current},
     sign_in::{Oidc, Proxy, SignIn, User},
     value::{FilePath, PublicUrl, Secret, base_path},
@@ -33,6 +35,7 @@ pub struct Config {
     pub sign_in: Option<SignIn>,
     pub roles: Roles,
     pub audit: Audit,
+    pub backups: Backups,
     #[serde(skip)]
     outline: Outline,
 }
@@ -113,6 +116,7 @@ impl Config {
             None | Some(3..=3600) => {}
             Some(_) => return Err(Invalid::new("store.lease_seconds", "must be from 3 to 3600")),
         }
+        self.backups.check()?;
         self.roles.check(&names)?;
         let approving = self.clusters.iter().find(|cluster| cluster.asks_for_approval());
         match (&self.sign_in, approving) {

@@ -15,6 +15,7 @@ mod refusals;
 mod replicas;
 mod rule;
 mod stage;
+mod transfer;
 
 use std::{
     collections::HashMap,
@@ -34,11 +35,14 @@ use weir_shared::{
 };
 
 pub use self::permission::in_sight;
-use crate::{caller::Caller, cluster::Cluster, config::Live, error::Result, store::Store};
+use crate::{
+    backups::Backups, caller::Caller, cluster::Cluster, config::Live, error::Result, store::Store,
+};
 
 pub struct Engine {
     pub clusters: Vec<Arc<Cluster>>,
     pub store: Store,
+    pub backups: Backups,
     pub config: Live,
     pub events: broadcast::Sender<Event>,
     /// Cancelled when the process is about to end.
@@ -49,10 +53,11 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn new(clusters: Vec<Cluster>, store: Store, config: Live) -> Arc<Self> {
+    pub fn new(clusters: Vec<Cluster>, store: Store, backups: Backups, config: Live) -> Arc<Self> {
         Arc::new(Self {
             clusters: clusters.into_iter().map(Arc::new).collect(),
             store,
+            backups,
             config,
             events: broadcast::Sender::new(64),
             stopping: CancellationToken::new(),

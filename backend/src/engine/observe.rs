@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use weir_shared::{
+    backup::{Restored, Restoring},
     facts::{Facts, Gap, Reading},
     ids::{ClusterId, RunId, TopicPartition},
     kafka::Position,
@@ -24,7 +25,9 @@ impl Engine {
             facts.begin_round();
             let result = view(&facts);
             let (memory, runs) = (facts.memory.take_questions(), facts.runs.take_questions());
-            let asks_store = !memory.is_empty() || !runs.is_empty();
+            let (backups, restored) =
+                (facts.backups.take_questions(), facts.restored.take_questions());
+            let asks_store = [memory.len(), runs.len(), backups.len(), restored.len()] != [0; 4];
             if asks_store {
                 // The store is keyed by the cluster's id.
                 let _ = facts.cluster();
@@ -39,6 +42,11 @@ impl Engine {
                     let found = recall(&id, |id| self.effective_run(id, &run)).await;
                     facts.runs.answer(run, found);
                 }
+                for backup in backups {
+                    let found = recall(&id, |id| self.backups.find(id, &backup)).await;
+                    facts.backups.answer(backup, found);
+                }
+                facts.restored.extend(self.restored(cluster, &id, restored).await);
             }
             let later = facts.later_ends.take_questions();
             if !asked_kafka && !asks_store && later.is_empty() {
@@ -46,6 +54,23 @@ impl Engine {
             }
             read_later_ends(cluster, later, &mut facts).await;
         }
+    }
+
+    async fn restored(
+        &self,
+        cluster: &Cluster,
+        id: &Reading<ClusterId>,
+        asked: Vec<Restoring>,
+    ) -> Vec<(Restoring, Reading<Restored>)> {
+        let answers = match id {
+            Ok(id) if !asked.is_empty() => {
+                let found = self.backups.restored(cluster, id, &asked).await;
+                found.into_iter().map(|one| one.map_err(Gap::unknown)).collect()
+            }
+            Ok(_) => vec![],
+            Err(gap) => vec![Err(gap.clone()); asked.len()],
+        };
+        asked.into_iter().zip(answers).collect()
     }
 
     /// The run on this cluster, or the one that it yielded if it is a rule.

@@ -27,7 +27,7 @@ impl Engine {
         let id = PlanId::from(new_id());
         let context = || Context {
             plan: id.clone(),
-            backup_lifetime: Err("there is no storage for backups".into()),
+            backup_lifetime: self.backups.keeping(),
             cluster: cluster.name.clone(),
             now,
             read_at: clock::now(),

@@ -145,7 +145,8 @@ impl Execution {
                 Ok(_) => Decision::Watch(earlier_attempt()),
             };
         }
-        let expired = clock::now() > self.stored.run.plan.expires_at;
+        let grace = self.saving_took.as_secs().try_into().unwrap_or(i64::MAX);
+        let expired = clock::now() > self.stored.run.plan.expires_at.plus_seconds(grace);
         match seen {
             Ok((_, Ok(None))) => Decision::Watch(Attempt::Awaited),
             Ok((sight, _)) if sight.goal != Goal::NotYet => {
@@ -195,8 +196,8 @@ impl Execution {
             // The run's task is about to be dropped.
             pending::<()>().await;
         }
-        let replies = self.cluster.kafka.write(&writes).await;
-        izip!(steps, replies.into_iter().map(Attempt::Sent)).collect()
+        let replies = self.deliver(steps, writes).await;
+        replies.into_iter().map(|(step, reply)| (step, Attempt::Sent(reply))).collect()
     }
 
     /// Reads until Kafka has settled every attempt, or patience has run out.

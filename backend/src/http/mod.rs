@@ -2,6 +2,7 @@
 
 mod approvals;
 mod audit;
+mod backups;
 mod changes;
 mod events;
 pub mod extract;

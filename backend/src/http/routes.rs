@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use aide::axum::ApiRouter;
 
-use super::{approvals, audit, changes, events, reads, runs};
+use super::{approvals, audit, backups, changes, events, reads, runs};
 use crate::engine::Engine;
 
 /// `routes! { get "/path" => handler, "What it does"; … }`
@@ -49,6 +49,10 @@ pub fn guarded(engine: Arc<Engine>) -> ApiRouter {
         get "/clusters/{cluster}/runs" => runs::of_cluster, "List a cluster's runs";
         get "/clusters/{cluster}/orphans" => runs::orphans, "The runs whose process ended early";
         post "/clusters/{cluster}/recover" => runs::recover, "Finish or revert those runs";
+        get "/clusters/{cluster}/backups" => backups::list, "List the backups that you may read";
+        get "/clusters/{cluster}/backups/{id}" => backups::one, "A backup's manifest";
+        get "/clusters/{cluster}/backups/{id}/download" => backups::download, "A backup as a tar file";
+        post "/clusters/{cluster}/backups/{id}/delete" => backups::delete, "Delete a backup";
         get "/audit" => audit::list, "Search the audit trail";
         get "/audit/export" => audit::export, "Download it, with every value before and after";
     };

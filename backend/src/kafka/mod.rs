@@ -35,7 +35,10 @@ use self::{
     routes::Routes,
 };
 pub use self::{
-    records::{BadHeader, Flow, Isolation, Pace, Raw, Scan, ScanError, Scanner, Seen, Span},
+    records::{
+        BadHeader, Flow, Isolation, Outgoing, Pace, Packing, Producer, Raw, Scan, ScanError,
+        Scanner, Seen, Span, Stalled,
+    },
     round::TIME_LIMIT,
     security::Expiry,
     settings::ConnectionSettings,

@@ -21,6 +21,7 @@ mod attempts;
 mod audit;
 mod audit_queue;
 mod audit_search;
+mod backups;
 mod census;
 mod history;
 mod hold;

@@ -63,13 +63,19 @@ impl Args {
             console.add_expiry(&expiry);
         }
         let oidc = config.sign_in.as_ref().and_then(|sign_in| sign_in.oidc.as_ref());
-        let (store, provider, tried) = join!(
+        let backups = target.backups(&config);
+        let (store, storage, provider, tried) = join!(
             inspect_store(target, &config),
+            backups.check(),
             join_all(oidc.map(discover)),
             join_all(clusters.iter().map(cluster::check))
         );
         provider.into_iter().for_each(|found| console.add_result("sign-in", found));
         console.add_result("store", store);
+        match backups.keeping() {
+            Ok(_) => console.add_result("backups", storage),
+            Err(why) => console.add("backups", Status::Warning, why),
+        }
         if config.audit.webhook.is_some() {
             console.add("webhook", Status::Ok, "its address is well formed; nothing was posted");
         }

@@ -4,6 +4,7 @@ pub mod commits;
 mod group_list;
 mod groups;
 mod hidden;
+mod leaders_ends;
 mod marks;
 mod members;
 pub mod metadata;

@@ -5,6 +5,7 @@
 
 mod consumers;
 mod gears;
+mod produce;
 mod raw;
 mod reading;
 mod scan;
@@ -28,6 +29,7 @@ use tokio::runtime::Handle;
 
 pub(super) use self::consumers::Consumers;
 pub use self::{
+    produce::{Outgoing, Packing, Producer, Stalled},
     raw::{BadHeader, Raw},
     scan::{Flow, Isolation, Pace, Scan, ScanError, Scanner, Seen},
     spans::Span,

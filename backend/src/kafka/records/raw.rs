@@ -39,6 +39,11 @@ impl<'a> Raw<'a> {
         }
     }
 
+    /// Whether its timestamp is the broker's `LogAppendTime`.
+    pub fn is_stamped_by_broker(&self) -> bool {
+        matches!(self.message.timestamp(), rdkafka::Timestamp::LogAppendTime(_))
+    }
+
     /// All of them in order, or none.
     pub fn headers(&self) -> Result<Vec<Header<'a>>, BadHeader> {
         self.each_header().collect()
