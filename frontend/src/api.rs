@@ -69,7 +69,7 @@ impl Call {
         if response.ok() {
             return Ok(text);
         }
-        Err(serde_json::from_str(&text).unwrap_or_else(|_| {
+        Err(weir_shared::json::from_str(&text).unwrap_or_else(|_| {
             let status = response.status();
             let message = format!("Weir's server, or a proxy before it, answered HTTP {status}.");
             Problem::new(ProblemCode::Internal, message)
@@ -78,7 +78,7 @@ impl Call {
 }
 
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Problem> {
-    serde_json::from_str(text).map_err(unreadable)
+    weir_shared::json::from_str(text).map_err(unreadable)
 }
 
 fn unreadable(error: serde_json::Error) -> Problem {

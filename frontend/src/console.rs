@@ -190,7 +190,7 @@ impl Console {
         let Ok(stream) = EventSource::new(&address::api(&["events"])) else { return };
         let on_message = Closure::<dyn Fn(MessageEvent)>::new(move |message: MessageEvent| {
             let data = message.data().as_string().unwrap_or_default();
-            if let Ok(event) = serde_json::from_str(&data) {
+            if let Ok(event) = weir_shared::json::from_str(&data) {
                 self.receive(event);
             }
         });

@@ -14,6 +14,7 @@ pub mod facts;
 pub mod files;
 pub mod ids;
 pub mod input;
+pub mod json;
 pub mod kafka;
 pub mod memory;
 pub mod note;

@@ -148,7 +148,7 @@ impl Form {
     }
 
     fn added(self) -> Vec<String> {
-        serde_json::from_str(&self.get("added groups")).unwrap_or_default()
+        weir_shared::json::from_str(&self.get("added groups")).unwrap_or_default()
     }
 
     fn set_added(self, names: &[String]) {

@@ -168,7 +168,7 @@ impl Form {
     }
 
     pub fn restore() -> Self {
-        let entered = router::recall().and_then(|text| serde_json::from_str(&text).ok());
+        let entered = router::recall().and_then(|text| weir_shared::json::from_str(&text).ok());
         Self {
             entered: RwSignal::new(entered.unwrap_or_default()),
             preset: StoredValue::new_local(address::current_url().map(|url| url.search_params())),
