@@ -13,6 +13,7 @@ use weir_shared::{
 
 use crate::{
     kafka::{ConnectionSettings, Kafka},
+    registry::Registry,
     snapshot::SnapshotCell,
 };
 
@@ -26,6 +27,7 @@ pub struct Cluster {
     pub approval: Vec<Right>,
     pub policy: Policy,
     pub kafka: Arc<Kafka>,
+    pub registry: Option<Registry>,
     pub snapshot: SnapshotCell,
 }
 
@@ -37,9 +39,21 @@ impl Cluster {
         policy: Policy,
     ) -> Self {
         let bootstrap = connection.bootstrap();
+        let registry = Registry::of(&connection.properties);
         let (kafka, snapshot) = (Arc::new(Kafka::new(connection)), SnapshotCell::default());
         let (environment, colour, approval) = Default::default();
-        Self { name, bootstrap, environment, colour, read_only, approval, policy, kafka, snapshot }
+        Self {
+            name,
+            bootstrap,
+            environment,
+            colour,
+            read_only,
+            approval,
+            policy,
+            kafka,
+            registry,
+            snapshot,
+        }
     }
 
     /// Evaluates `view` on a live read of whatever it looks up.

@@ -12,6 +12,7 @@ mod engine;
 mod error;
 mod http;
 pub mod kafka;
+mod registry;
 mod snapshot;
 mod store;
 mod text_file;

@@ -19,6 +19,7 @@ use crate::{
     engine::Engine,
     error::Result,
     kafka::ConnectionSettings,
+    registry,
     store::Store,
 };
 
@@ -31,6 +32,9 @@ pub struct Target {
     /// A client.properties file
     #[arg(long, global = true, value_name = "FILE", alias = "admin.config")]
     command_config: Option<PathBuf>,
+    /// A Schema Registry, to decode records [default: the file's schema.registry.url]
+    #[arg(long, global = true, value_name = "URL")]
+    schema_registry: Option<String>,
     /// Go through this hosted console instead, with the token in WEIR_TOKEN
     #[arg(long, global = true, value_name = "URL")]
     pub console: Option<reqwest::Url>,
@@ -81,11 +85,13 @@ impl Target {
             return Ok(configured);
         }
         let bootstrap = self.bootstrap_server.as_deref();
+        let connect = |file: Option<&str>| {
+            let registry = self.schema_registry.clone().map(|url| (registry::URL_KEY.into(), url));
+            ConnectionSettings::with_overrides(bootstrap, file, registry)
+        };
         let connection = match &self.command_config {
-            Some(path) => {
-                Some(read_file(path, |text| ConnectionSettings::new(bootstrap, Some(text)))?)
-            }
-            None => bootstrap.map(|_| ConnectionSettings::new(bootstrap, None)).transpose()?,
+            Some(path) => Some(read_file(path, |text| connect(Some(text)))?),
+            None => bootstrap.map(|_| connect(None)).transpose()?,
         };
         let trimmed = |patterns: &Vec<String>| {
             Patterns::from(patterns.iter().map(|one| one.trim().into()).collect::<Vec<_>>())
@@ -117,6 +123,7 @@ impl Target {
         let flags = [
             ("--bootstrap-server", self.bootstrap_server.is_some()),
             ("--command-config", self.command_config.is_some()),
+            ("--schema-registry", self.schema_registry.is_some()),
             ("--protected-topics", self.protected_topics.is_some()),
             ("--managed-topics", !self.managed_topics.is_empty()),
         ];

@@ -25,6 +25,7 @@ pub struct ClusterEntry {
     command_config: Option<FilePath>,
     #[serde(default)]
     properties: BTreeMap<String, Secret>,
+    schema_registry: Option<RegistryEntry>,
     environment: Option<String>,
     #[serde(default, alias = "color")]
     colour: Colour,
@@ -37,6 +38,37 @@ pub struct ClusterEntry {
     approval: Vec<Right>,
 }
 
+/// A short way to write the usual `schema.registry.` properties.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RegistryEntry {
+    url: Secret,
+    user: Option<Secret>,
+    password: Option<Secret>,
+    token: Option<Secret>,
+    ca_file: Option<FilePath>,
+}
+
+impl RegistryEntry {
+    fn properties(&self) -> impl Iterator<Item = (String, String)> {
+        let text =
+            |secret: &Option<Secret>| secret.as_ref().map(|one| one.expose_secret().to_owned());
+        let user_info = match (text(&self.user), text(&self.password)) {
+            (None, None) => None,
+            (user, password) => Some([user, password].map(Option::unwrap_or_default).join(":")),
+        };
+        let settings = [
+            ("url", Some(self.url.expose_secret().to_owned())),
+            ("basic.auth.user.info", user_info),
+            ("bearer.auth.token", text(&self.token)),
+            ("ssl.ca.location", self.ca_file.as_ref().map(|path| path.display().to_string())),
+        ];
+        settings
+            .into_iter()
+            .filter_map(|(key, value)| Some((format!("schema.registry.{key}"), value?)))
+    }
+}
+
 impl ClusterEntry {
     pub fn asks_for_approval(&self) -> bool {
         !self.approval.is_empty()
@@ -47,6 +79,8 @@ impl ClusterEntry {
             let properties = self.properties.iter();
             let properties =
                 properties.map(|(key, value)| (key.clone(), value.expose_secret().into()));
+            let properties =
+                properties.chain(self.schema_registry.iter().flat_map(RegistryEntry::properties));
             ConnectionSettings::with_overrides(self.bootstrap_server.as_deref(), file, properties)
         };
         let connection = match &self.command_config {

@@ -44,6 +44,11 @@ pub use self::{
     settings::ConnectionSettings,
 };
 
+pub(crate) use self::{
+    properties::Properties,
+    security::{Https, Jaas},
+};
+
 /// An admin client for one cluster, of Kafka 2.8 or later.
 pub struct Kafka {
     pool: Pool,

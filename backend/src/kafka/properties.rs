@@ -46,6 +46,12 @@ impl Properties {
         self.0.iter().map(resolve).collect::<Result<_, _>>().map(Self)
     }
 
+    /// Like [`Self::resolve`], for one key of another client's, when that client is needed.
+    pub fn filled_in(&self, key: &str) -> Result<String, Invalid> {
+        let value = self.fill_in(self.get(key).unwrap_or_default());
+        Ok(value.map_err(|cause| Invalid::new(shown(key), cause))?.trim().to_owned())
+    }
+
     /// An empty value counts as none.
     pub fn get(&self, key: &str) -> Option<&str> {
         self.get_even_if_empty(key).filter(|value| !value.is_empty())

@@ -19,6 +19,8 @@ pub struct ConnectionSettings {
     /// Never empty.
     pub(super) addresses: Vec<Address>,
     pub(super) security: Arc<Security>,
+    /// For the settings of a Schema Registry, which share the file.
+    pub(crate) properties: Arc<Properties>,
 }
 
 impl ConnectionSettings {
@@ -51,7 +53,8 @@ impl ConnectionSettings {
             return Err(Invalid::new(place, "name at least one broker, as host:port"));
         };
         let security = Arc::new(Security::new(protocol, &properties, host(first))?);
-        Ok(Self { addresses: addresses.into_iter().unique().collect(), security })
+        let addresses = addresses.into_iter().unique().collect();
+        Ok(Self { addresses, security, properties: Arc::new(properties) })
     }
 
     /// The addresses, as Kafka's tools take them.

@@ -20,6 +20,15 @@ const SILENCE: Duration = Duration::from_secs(3);
 
 /// Kafka's id for the cluster, if it answered, and what was found.
 pub async fn check(cluster: &Cluster) -> (Option<ClusterId>, Report) {
+    let registry = async { Some(cluster.registry.as_ref()?.check().await) };
+    let ((id, mut report), registry) = join!(check_kafka(cluster), registry);
+    if let Some(found) = registry {
+        report.add_result("schema registry", found);
+    }
+    (id, report)
+}
+
+async fn check_kafka(cluster: &Cluster) -> (Option<ClusterId>, Report) {
     let mut report = Report { cluster: Some(cluster.name.to_string()), ..Report::default() };
     let began = Instant::now();
     let found = cluster.observe(|facts| facts.cluster().cloned()).await;

@@ -5,6 +5,7 @@
 
 mod certificates;
 mod ciphers;
+mod https;
 mod jaas;
 mod mechanism;
 #[cfg(feature = "msk-iam")]
@@ -22,6 +23,8 @@ use weir_shared::input::Invalid;
 
 pub use self::{
     certificates::{Certificates, Expiry},
+    https::Https,
+    jaas::Jaas,
     mechanism::{Credentials, Sasl},
     sasl::mechanisms_of,
     tls::Tls,

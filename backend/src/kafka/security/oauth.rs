@@ -1,15 +1,13 @@
 //! OAuth's client credentials grant: its settings, and its one request.
 
-use std::{error::Error, sync::Arc};
-
 use jiff::SignedDuration;
-use reqwest::{Certificate, Client, Identity, Url, header::ACCEPT, redirect::Policy};
+use reqwest::{Url, header::ACCEPT};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 use weir_shared::input::Invalid;
 
 use super::{
-    certificates::{Certificates, Sources},
+    https::Https,
     jaas,
     tokens::{Issuer, Token},
 };
@@ -48,7 +46,7 @@ pub struct Endpoint {
     secret: SecretString,
     scope: Option<String>,
     /// For the endpoint. As in Kafka's clients, they are not the brokers'.
-    certificates: Arc<Sources>,
+    https: Https,
 }
 
 /// `options` are those of `sasl.jaas.config`.
@@ -79,7 +77,7 @@ pub fn issuer(properties: &Properties, options: &Properties) -> Result<Issuer, I
         client_id: find("id", "clientId")?,
         secret: find("secret", "clientSecret")?.into(),
         scope: properties.get("sasl.oauthbearer.scope").or(options.get("scope")).map(Into::into),
-        certificates: Arc::new(certificates(properties, options)?),
+        https: https(properties, options)?,
     })))
 }
 
@@ -106,12 +104,9 @@ pub fn extensions(
 }
 
 /// Java has them as `ssl.…` options of the login module, and librdkafka as `https.ca.…`.
-fn certificates(properties: &Properties, options: &Properties) -> Result<Sources, Invalid> {
-    let mut own = Properties::default();
-    let pairs = options.under("ssl.").chain(properties.under("https."));
-    own.extend(pairs.map(|(key, value)| (format!("ssl.{key}"), value.into())));
-    let sources = Sources::new(&own).and_then(|sources| sources.load().map(|_| sources));
-    sources.map_err(|invalid| Invalid::new("the token endpoint's certificates", invalid))
+fn https(properties: &Properties, options: &Properties) -> Result<Https, Invalid> {
+    let https = Https::new(options.under("ssl.").chain(properties.under("https.")));
+    https.map_err(|invalid| Invalid::new("the token endpoint's certificates", invalid))
 }
 
 fn form_encoded(value: &str) -> String {
@@ -126,10 +121,7 @@ impl Endpoint {
     }
 
     async fn request(&self) -> Result<Token, String> {
-        let sources = self.certificates.clone();
-        // Made anew, which takes up rotated certificates. Loading the system's is slow.
-        let client = tokio::task::spawn_blocking(move || client(&sources)).await;
-        let client = client.map_err(|error| error.to_string())?;
+        let client = self.https.client().await;
         let client = client.map_err(|error| format!("cannot be asked: {error}"))?;
         let scope = self.scope.as_deref().map(|scope| ("scope", scope));
         let form: Vec<_> =
@@ -165,30 +157,9 @@ impl Endpoint {
     }
 }
 
-fn client(sources: &Sources) -> anyhow::Result<Client> {
-    let Certificates { trusted, identity } = sources.load()?;
-    // A redirect would carry the secret to a place that the settings do not name.
-    let mut client = Client::builder().redirect(Policy::none());
-    if !trusted.is_empty() {
-        client =
-            client.tls_certs_only(Certificate::from_pem_bundle(&Certificates::pem(&trusted)?)?);
-    }
-    if let Some(identity) = identity {
-        let (chain, key) = (Certificates::pem(identity.chain())?, identity.key);
-        client =
-            client.identity(Identity::from_pkcs8_pem(&chain, &key.private_key_to_pem_pkcs8()?)?);
-    }
-    Ok(client.build()?)
-}
-
 fn unreached(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
-    let causes: Vec<_> = causes.map(ToString::to_string).collect();
-    if causes.iter().any(|cause| cause.contains("certificate verify failed")) {
-        return "has a certificate that is not trusted, has expired or is for another host; name its \
-                CA in https.ca.location, or in ssl.truststore.location within sasl.jaas.config"
-            .into();
-    }
-    format!("cannot be reached: {}", causes.last().map_or("", String::as_str))
+    Https::unreached(
+        error,
+        "https.ca.location, or in ssl.truststore.location within sasl.jaas.config",
+    )
 }
