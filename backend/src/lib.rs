@@ -12,6 +12,7 @@ mod engine;
 mod error;
 mod http;
 pub mod kafka;
+mod records;
 mod registry;
 mod snapshot;
 mod store;

@@ -12,7 +12,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::ids::{GroupId, Offset, PartitionId, Timestamp, TopicPartition};
+use crate::{
+    ids::{GroupId, Offset, PartitionId, Timestamp, TopicPartition},
+    plan::{Item, Subject, Value},
+};
 
 /// The most records on a page.
 pub const MAX_PAGE: usize = 500;
@@ -30,7 +33,8 @@ pub struct RecordQuery {
     pub start: Start,
     /// Leaves out this offset and all later ones, in each partition.
     pub end: Option<Offset>,
-    /// For a page, 50 unless given. For a stream, the records after which it ends.
+    /// For a page, 50 unless given. For a stream, the records after which it ends: 1,000 for a
+    /// search that is neither followed nor `whole`, and otherwise all.
     pub limit: Option<usize>,
     /// Leaves out aborted and open transactions, as a `read_committed` consumer does.
     pub committed: bool,
@@ -66,7 +70,8 @@ pub enum Start {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RecordPage {
-    /// Oldest first, whichever way one pages. Each partition's are in the order of their offsets.
+    /// Each partition's are in the order of their offsets. On a page, partitions are merged oldest
+    /// first, whichever way one pages.
     pub records: Vec<Record>,
     /// The cursor for the page before. Absent at the start of the logs, and in a stream.
     pub older: Option<String>,
@@ -78,6 +83,8 @@ pub struct RecordPage {
     pub scanned: u64,
     /// Sentences on what is missing: a partition that cannot be read, records that were skipped.
     pub notes: Vec<String>,
+    /// Some of the chosen partitions cannot be read. The notes say which.
+    pub is_partial: bool,
     pub is_last: bool,
     /// Why the stream failed, on its last line.
     pub error: Option<String>,
@@ -142,6 +149,9 @@ pub struct OneRecord {
     /// Shows every content as bytes.
     #[serde(default)]
     pub hex: bool,
+    /// Without it, each text is clipped at 1 MiB.
+    #[serde(default)]
+    pub whole: bool,
 }
 
 /// Some of a plan's items.
@@ -181,4 +191,15 @@ pub struct Boundary {
     pub after: Vec<Record>,
     /// Why they could not be read.
     pub problem: Option<String>,
+}
+
+impl Item {
+    /// Whether it deletes records, or says where a group will read.
+    pub fn has_boundary(&self) -> bool {
+        match self.subject {
+            Subject::Log(_) | Subject::Commit { .. } => self.offsets().1.is_some(),
+            Subject::Topic(_) => matches!(self.before, Some(Value::Topic(_))) && self.is_change(),
+            _ => false,
+        }
+    }
 }

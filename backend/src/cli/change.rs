@@ -12,7 +12,7 @@ use weir_shared::{
     run::{Run, RunState, Verdict},
 };
 
-use super::{Exit, Session, named, plans, result, review, signals::StopSignals};
+use super::{Exit, Session, boundaries, named, plans, result, review, signals::StopSignals};
 use crate::{clock, error::Result};
 
 #[derive(Clone, Default, clap::Args)]
@@ -72,6 +72,7 @@ impl Session {
 
     pub async fn show(&self, plan: &Plan, consent: &Consent) -> Result<()> {
         review::print_plan(&self.out, plan, &consent.accept_risk);
+        boundaries::print(self, plan, !consent.yes).await;
         if plan.needs_approval {
             self.out.say("");
             self.out.say("This change needs the approval of a second person.");

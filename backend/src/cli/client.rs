@@ -1,6 +1,10 @@
 //! Calls the API, the same way whether it runs in this process or on a hosted console.
 
-use std::{io::Write, sync::Arc, time::Duration};
+use std::{
+    io::{self, Write},
+    sync::Arc,
+    time::Duration,
+};
 
 use axum::{
     Router,
@@ -8,9 +12,11 @@ use axum::{
     http::{Method, Request},
     response::Response,
 };
-use futures::TryStreamExt;
+use futures::{Stream, TryStreamExt, stream};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Serialize, de::DeserializeOwned};
+use tokio::io::AsyncBufReadExt;
+use tokio_util::io::StreamReader;
 use tower::ServiceExt;
 use weir_shared::{
     api::{Problem, ProblemCode, Session},
@@ -130,6 +136,22 @@ impl Client {
             file.write_all(&piece).map_err(unwritable)?;
         }
         Ok(file.flush().map_err(unwritable)?)
+    }
+
+    /// The documents of an answer that has one a line, as they arrive. A connection that breaks
+    /// only ends them: the last document of a whole answer says that it is the last.
+    pub async fn lines<T: DeserializeOwned>(
+        &self,
+        route: &str,
+        body: &impl Serialize,
+    ) -> Result<impl Stream<Item = T>> {
+        let body = serde_json::to_vec(body).map_err(|error| failure(error.into()))?;
+        let pieces = self.answer(Method::POST, route, body).await?.into_body().into_data_stream();
+        let lines = StreamReader::new(pieces.map_err(io::Error::other)).lines();
+        Ok(stream::unfold(lines, async |mut lines| {
+            let line = lines.next_line().await.ok()??;
+            Some((serde_json::from_str(&line).ok()?, lines))
+        }))
     }
 
     async fn call<T: DeserializeOwned>(

@@ -2,6 +2,7 @@
 
 mod audit;
 mod backups;
+mod boundaries;
 mod change;
 mod check;
 mod client;
@@ -15,6 +16,7 @@ mod output;
 mod password;
 mod plans;
 mod reassign_partitions;
+mod records;
 mod result;
 mod review;
 mod runs;
@@ -73,6 +75,8 @@ enum Command {
     Check(check::Args),
     /// Delete the oldest records of partitions, or all of them
     DeleteRecords(delete_records::Args),
+    /// Print, search and follow a topic's records
+    Records(records::Args),
     /// Print partitions' offsets: the first, the last, or at a time
     GetOffsets(get_offsets::Args),
     /// List, describe and delete groups, and reset their offsets
@@ -167,6 +171,7 @@ impl Cli {
             Command::ConsumerGroups(args) => args.run(&session().await?).await,
             Command::ReassignPartitions(args) => args.run(&session().await?).await,
             Command::GetOffsets(args) => args.run(&session().await?).await,
+            Command::Records(args) => args.run(&session().await?).await,
             Command::Topics(args) => args.run(&session().await?).await,
             Command::LeaderElection(args) => args.run(&session().await?).await,
             Command::Audit(command) => command.run(&target, out).await,

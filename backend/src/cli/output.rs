@@ -27,6 +27,10 @@ impl Output {
         Self { format, aside: false }
     }
 
+    pub fn is_json(&self) -> bool {
+        self.format == Format::Json
+    }
+
     /// With text for people on standard error, to make way for [`Self::data`].
     pub fn aside(self) -> Self {
         Self { aside: true, ..self }
@@ -127,7 +131,7 @@ pub fn cell(value: Option<impl ToString>) -> String {
 }
 
 /// A group's name can hold anything, and must not drive the terminal or forge a line.
-fn harmless(text: &str) -> String {
+pub fn harmless(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for c in text.chars() {
         if c.is_control() { safe.extend(c.escape_default()) } else { safe.push(c) }

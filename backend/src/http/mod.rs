@@ -14,6 +14,7 @@ mod page;
 mod people;
 mod problem;
 mod reads;
+mod records;
 pub mod routes;
 mod runs;
 pub mod tls;

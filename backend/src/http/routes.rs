@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use aide::axum::ApiRouter;
 
-use super::{approvals, audit, backups, changes, events, reads, runs};
+use super::{approvals, audit, backups, changes, events, reads, records, runs};
 use crate::engine::Engine;
 
 /// `routes! { get "/path" => handler, "What it does"; … }`
@@ -28,6 +28,13 @@ pub fn guarded(engine: Arc<Engine>) -> ApiRouter {
         get "/clusters/{cluster}" => reads::overview, "A cluster's brokers and totals";
         get "/clusters/{cluster}/topics" => reads::topics, "List topics";
         get "/clusters/{cluster}/topics/{name}" => reads::topic, "One topic, read live";
+        post "/clusters/{cluster}/topics/{name}/records" => records::page, "A page of records";
+        post "/clusters/{cluster}/topics/{name}/records/stream" => records::stream, "Search or follow records";
+        get "/clusters/{cluster}/topics/{name}/record" => records::one, "One record";
+        get "/clusters/{cluster}/topics/{name}/record/key" => records::key, "A record's key, as a file";
+        get "/clusters/{cluster}/topics/{name}/record/value" => records::value, "A record's value, as a file";
+        post "/clusters/{cluster}/groups/{name}/records" => records::next, "The records that a group will read next";
+        get "/plans/{id}/boundaries" => records::boundaries, "The records on either side of a plan's offsets";
         get "/clusters/{cluster}/groups" => reads::groups, "List groups with their lag";
         get "/clusters/{cluster}/groups/{name}" => reads::group, "One group, read live";
         post "/clusters/{cluster}/describe-groups" => reads::describe_groups, "Many groups, read live";

@@ -20,6 +20,7 @@ mod moves;
 mod outages;
 mod purge_by_retention;
 mod reading;
+mod records;
 mod recovery;
 mod recreate_topics;
 mod replicas;

@@ -25,6 +25,7 @@ fn each_row_of_the_manuals_table_is_enough_and_has_nothing_to_spare() -> Result<
     ensure!(!in_turn.is_empty() && !at_once.is_empty(), "the table was not read");
     let prove = |row: &Row| match row.purpose {
         "View everything" => prove_view(kafka, row).context(row.purpose),
+        "Read records" => prove_reading(kafka, row).context(row.purpose),
         _ => prove_change(kafka, row).context(row.purpose),
     };
     thread::scope(|scope| {
@@ -60,6 +61,19 @@ fn prove_view(kafka: &Witness, row: &Row) -> Result<()> {
     assert_eq!(page["summary"]["bytes"], kafka.replicas(&topic)?[0].size);
     assert_eq!(page["settings"]["cleanup.policy"]["value"], "delete");
     assert_eq!(column(&page["groups"], "/name"), json!([group]));
+    Ok(())
+}
+
+fn prove_reading(kafka: &Witness, row: &Row) -> Result<()> {
+    let topic = topic(kafka)?;
+    let (acls, weir) = (row.acls(&topic, ""), Limited::to(&[])?);
+    let route = format!("/api/v1/clusters/default/topics/{topic}/records");
+    let read = || weir.console.post(&route, json!({}));
+    assert_problem(&read()?, 403, "forbidden", &[]);
+    weir.allow(&acls.iter().filter_map(implied_by).collect::<Vec<_>>())?;
+    assert_problem(&read()?, 403, "forbidden", &["Read on the topic"]);
+    weir.allow(&acls)?;
+    assert_eq!(column(&read()?.success()?["records"], "/offset"), json!([0, 1, 2]));
     Ok(())
 }
 

@@ -18,6 +18,7 @@ pub struct Proxy {
 /// Kafka's API keys.
 #[derive(Clone, Copy, Debug)]
 pub enum Api {
+    Fetch = 1,
     OffsetCommit = 8,
     CreateTopics = 19,
     DeleteTopics = 20,

@@ -8,6 +8,7 @@ mod openapi;
 mod person;
 mod planning;
 mod reading;
+mod records;
 mod rights;
 mod routes;
 mod trail;

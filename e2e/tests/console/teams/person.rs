@@ -85,7 +85,7 @@ impl<'a> Person<'a> {
     }
 
     /// The lines of a successful reply as they come. Unlike `send`, it takes any name in a header.
-    fn open(
+    pub fn open(
         &self,
         method: &str,
         path: &str,
