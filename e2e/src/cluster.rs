@@ -2,8 +2,9 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::thread;
 
 use anyhow::{Context, Result, ensure};
 
@@ -33,6 +34,7 @@ pub struct ClusterBuilder {
     listeners: &'static [Listener],
     properties: String,
     jvm_flags: Vec<String>,
+    kept_in: Option<PathBuf>,
 }
 
 impl Cluster {
@@ -45,6 +47,7 @@ impl Cluster {
             listeners: &[],
             properties: String::new(),
             jvm_flags: LIGHT_JVM.iter().map(ToString::to_string).collect(),
+            kept_in: None,
         }
     }
 
@@ -129,6 +132,16 @@ impl Cluster {
         self.settle()
     }
 
+    /// Stops every node gracefully, so that a kept cluster need not recover its logs next time.
+    pub fn shut_down(self) -> Result<()> {
+        thread::scope(|scope| {
+            let stops =
+                Vec::from_iter(self.brokers.iter().map(|it| scope.spawn(|| it.process().stop())));
+            stops.into_iter().try_for_each(|stop| stop.join().ok().context("a thread panicked")?)
+        })?;
+        self.controller.process().stop()
+    }
+
     pub fn kill_controller(&self) -> Result<()> {
         self.controller.process().kill()
     }
@@ -192,6 +205,11 @@ impl ClusterBuilder {
         Self { jvm_flags: flags.iter().map(ToString::to_string).collect(), ..self }
     }
 
+    /// Has the nodes' data outlive them in `dir`, and starts from what is there.
+    pub fn kept_in(self, dir: &Path) -> Self {
+        Self { kept_in: Some(dir.to_owned()), ..self }
+    }
+
     /// Returns once every broker serves requests and groups have a coordinator.
     pub fn start(self) -> Result<Cluster> {
         ensure!(self.brokers > 0, "a cluster needs a broker");
@@ -200,8 +218,7 @@ impl ClusterBuilder {
             jvm_flags: self.jvm_flags.clone(),
             sandbox: Sandbox::new("kafka")?,
         };
-        // Sixteen bytes in Base64, whose last character has only two bits to carry.
-        let id: String = (0..21).map(|_| fastrand::alphanumeric()).chain(['A']).collect();
+        let id = cluster_id(self.data_dir(&host))?;
         let controller_port = Port::free()?;
         let common = properties::common(&controller_port, self.brokers);
 
@@ -209,7 +226,7 @@ impl ClusterBuilder {
         let brokers = (1..=self.brokers)
             .map(|broker| self.start_broker(&host, &id, &common, broker))
             .collect::<Result<Vec<_>>>()?;
-        let witness = Witness::start(&bootstrap(&brokers))?;
+        let witness = Witness::start(&bootstrap(&brokers), LIGHT_JVM)?;
         controller.await_ready()?;
         brokers.iter().try_for_each(Node::await_ready)?;
 
@@ -222,6 +239,10 @@ impl ClusterBuilder {
         Ok(cluster)
     }
 
+    fn data_dir<'a>(&'a self, host: &'a Host) -> &'a Path {
+        self.kept_in.as_deref().unwrap_or(host.sandbox.dir())
+    }
+
     fn start_controller(
         &self,
         host: &Host,
@@ -229,21 +250,24 @@ impl ClusterBuilder {
         common: &str,
         port: Port,
     ) -> Result<Node> {
-        let own = properties::controller(&port, &host.sandbox.dir().join("controller"));
+        let dir = self.data_dir(host).join("controller");
+        let own = properties::controller(&port, &dir);
         let config = host.config("controller");
         fs::write(&config, [common, &own, &self.properties].concat())?;
-        let mut format = host.jars.java(LIGHT_JVM, "kafka.tools.StorageTool");
-        format.args(["format", "--cluster-id", cluster_id, "--config"]).arg(config);
-        host.sandbox.spawn("format", &mut format)?.await_success()?;
+        if !dir.exists() {
+            let mut format = host.jars.java(LIGHT_JVM, "kafka.tools.StorageTool");
+            format.args(["format", "--cluster-id", cluster_id, "--config"]).arg(config);
+            host.sandbox.spawn("format", &mut format)?.await_success()?;
+        }
         Node::start(host, "controller".to_owned(), port, Vec::new())
     }
 
     fn start_broker(&self, host: &Host, cluster_id: &str, common: &str, id: i32) -> Result<Node> {
         let name = format!("broker-{id}");
         let port = Port::free()?;
-        let log_dirs = ["disk-a", "disk-b"].map(|disk| host.sandbox.dir().join(&name).join(disk));
+        let log_dirs = ["disk-a", "disk-b"].map(|disk| self.data_dir(host).join(&name).join(disk));
         // A broker's storage needs only this file, and writing it saves starting a JVM.
-        for dir in &log_dirs {
+        for dir in log_dirs.iter().filter(|dir| !dir.exists()) {
             fs::create_dir_all(dir)?;
             let identity = format!("version=1\ncluster.id={cluster_id}\nnode.id={id}\n");
             fs::write(dir.join("meta.properties"), identity)?;
@@ -257,6 +281,18 @@ impl ClusterBuilder {
         fs::write(host.config(&name), [common, &own, &self.properties].concat())?;
         Node::start(host, name, port, listeners)
     }
+}
+
+/// The id of the cluster whose data is in `dir`, which is drawn on first use.
+fn cluster_id(dir: &Path) -> Result<String> {
+    let file = dir.join("cluster-id");
+    if !file.exists() {
+        fs::create_dir_all(dir)?;
+        // Sixteen bytes in Base64, whose last character has only two bits to carry.
+        let id: String = (0..21).map(|_| fastrand::alphanumeric()).chain(['A']).collect();
+        fs::write(&file, id)?;
+    }
+    Ok(fs::read_to_string(file)?)
 }
 
 fn bootstrap(brokers: &[Node]) -> String {

@@ -98,10 +98,15 @@ impl Jars {
     }
 }
 
+/// One of Kafka's own tools, such as `kafka-consumer-groups`, with no argument yet.
+pub fn kafka_tool(name: &str) -> Result<Command> {
+    Jars::of(KAFKA_VERSION)?.tool(name)
+}
+
 /// The command that runs the witness.
-pub fn witness() -> Result<Command> {
+pub fn witness(jvm_flags: &[&str]) -> Result<Command> {
     let (classes, jars) = compiled("witness", &["jose4j"])?;
-    Ok(java(LIGHT_JVM, &format!("{}:{jars}", classes.display()), "Witness"))
+    Ok(java(jvm_flags, &format!("{}:{jars}", classes.display()), "Witness"))
 }
 
 /// The command that runs `fixtures/StreamsApp.java`.

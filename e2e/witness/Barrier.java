@@ -28,7 +28,8 @@ final class Barrier {
     private static final String CLIENT = "witness-barrier";
 
     private final Admin admin;
-    private long counter;
+    /** A cluster that was kept still has the count of an earlier witness. */
+    private long counter = System.currentTimeMillis();
 
     Barrier(Admin admin) {
         this.admin = admin;

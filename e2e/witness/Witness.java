@@ -94,6 +94,13 @@ public final class Witness {
         api.write("bare/delete-records", Topics.Name.class, bare::deleteRecords);
         api.write("bare/reset-offsets", Topics.Name.class, bare::resetOffsets);
         api.write("bare/cancel-all", Topics.Name.class, bare::cancelAll);
+
+        var scale = new Scale(kafka, clients);
+        api.write("scale/produce", Scale.Stocks.class, scale::produce);
+        api.write("scale/commit", Scale.Commits.class, scale::commit);
+        api.read("scale/members", Scale.Crowd.class, scale::startMembers);
+        api.read("scale/lags", Nothing.class, none -> scale.lags());
+        api.read("scale/cancel-all", Nothing.class, none -> scale.cancelAll());
         api.server.start();
     }
 

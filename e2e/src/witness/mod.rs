@@ -7,6 +7,7 @@ mod exact;
 mod groups;
 mod moves;
 mod records;
+mod scale;
 mod security;
 mod topics;
 
@@ -21,6 +22,7 @@ pub use self::exact::{Codec, Data, Exact, Header, Isolation, TimestampType};
 pub use self::groups::{Commit, Consumer, Group, GroupListing, Member};
 pub use self::moves::{Move, MoveInFlight, Replica};
 pub use self::records::{Record, Transaction};
+pub use self::scale::{Lags, Members, Stock};
 pub use self::security::Acl;
 pub use self::topics::{NewTopic, Partition, Topic};
 use crate::http::{self, Reply};
@@ -36,11 +38,12 @@ pub struct Witness {
 }
 
 impl Witness {
-    pub(crate) fn start(bootstrap: &str) -> Result<Self> {
+    /// A witness of a cluster that runs already.
+    pub fn start(bootstrap: &str, jvm_flags: &[&str]) -> Result<Self> {
         let sandbox = Sandbox::new("witness")?;
         let port = Port::free()?;
-        let mut process =
-            sandbox.spawn("witness", jars::witness()?.args([&port.to_string(), bootstrap]))?;
+        let mut process = sandbox
+            .spawn("witness", jars::witness(jvm_flags)?.args([&port.to_string(), bootstrap]))?;
         process.await_ready(|| port.is_listening())?;
         Ok(Self { agent: http::agent(), _process: process, port, _sandbox: sandbox })
     }

@@ -2,6 +2,7 @@
 
 mod hardware;
 mod jobs;
+mod scale;
 mod team;
 mod timing;
 
@@ -19,7 +20,10 @@ use self::timing::Bench;
 
 /// Times each job through Weir's API, Weir's command line and Kafka's own tool
 #[derive(Parser)]
+#[command(args_conflicts_with_subcommands = true)]
 struct Args {
+    #[command(subcommand)]
+    other: Option<Other>,
     /// Only the rows whose name holds one of these, such as "reset" or "1000 partitions"
     #[arg(default_value = "", hide_default_value = true)]
     filters: Vec<String>,
@@ -31,8 +35,13 @@ struct Args {
     team: bool,
 }
 
+#[derive(clap::Subcommand)]
+enum Other {
+    Scale(scale::Args),
+}
+
 fn main() -> Result<()> {
-    let Args { filters, runs, team } = Args::parse();
+    let Args { other, filters, runs, team } = Args::parse();
     let is_chosen = |name: String| {
         filters.iter().any(|part| name.to_lowercase().contains(&part.to_lowercase()))
     };
@@ -45,6 +54,9 @@ fn main() -> Result<()> {
     fs::create_dir_all(&on_disk)?;
     tempfile::env::override_temp_dir(&on_disk.canonicalize()?)
         .map_err(|dir| anyhow!("the temporary directory is already {}", dir.display()))?;
+    if let Some(Other::Scale(args)) = other {
+        return scale::main(&args);
+    }
 
     eprintln!("Starting Kafka…");
     let cluster = Cluster::builder().brokers(STOPPED_BROKER).start()?;

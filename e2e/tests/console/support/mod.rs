@@ -3,13 +3,13 @@
 mod change;
 mod clock;
 mod hook;
-mod proxy;
 mod requests;
 mod scene;
 mod store;
 
 pub use anyhow::Result;
 pub use serde_json::{Value, json};
+pub use weir_e2e::proxy::{Api, Leg, Proxy};
 pub use weir_e2e::{
     Commit, Console, Consumer, Move, NewTopic, Output, Reply, Resource, Weir, eventually,
 };
@@ -17,7 +17,6 @@ pub use weir_e2e::{
 pub use self::change::{ApiUser, Plan, Run};
 pub use self::clock::{HOUR, MINUTE, NOON, now};
 pub use self::hook::Hook;
-pub use self::proxy::{Api, Leg, Proxy};
 pub use self::requests::*;
 pub use self::scene::{Scene, unique};
 

@@ -1,12 +1,14 @@
-//! The network between Weir and the brokers, in the test's hands.
+//! The network between Weir and the brokers, in the hands of a test or a benchmark.
 
 use std::io::{Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::thread;
+use std::thread::{self, sleep};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use weir_e2e::eventually;
+
+use crate::wait::eventually;
 
 /// One loopback port for each broker. It passes everything on until told otherwise, and puts its
 /// own addresses into the replies, so that a client stays behind it.
@@ -48,6 +50,7 @@ struct State {
     /// Whether what was held is thrown away.
     discard: bool,
     cut: bool,
+    delay: Duration,
     ended: bool,
     rewrites: Vec<(Vec<u8>, Vec<u8>)>,
     requests: Vec<i16>,
@@ -100,6 +103,11 @@ impl Proxy {
         self.shared.state().cut = cut;
     }
 
+    /// Adds `delay` to every round trip, and to the opening of every connection.
+    pub fn delay(&self, delay: Duration) {
+        self.shared.state().delay = delay;
+    }
+
     /// Replaces bytes in every reply by as many others.
     pub fn rewrite(&self, from: &[u8], to: &[u8]) {
         assert_eq!(from.len(), to.len());
@@ -138,11 +146,13 @@ impl Shared {
         let mut broker = TcpStream::connect(broker)?;
         client.set_nodelay(true)?;
         broker.set_nodelay(true)?;
+        self.travel();
         loop {
             let request = read_frame(&mut client)?;
             let api = i16::from_be_bytes([request[4], request[5]]);
             self.state().requests.push(api);
             self.pass(api, Leg::Request)?;
+            self.travel();
             broker.write_all(&request)?;
             let mut reply = read_frame(&mut broker)?;
             self.pass(api, Leg::Reply)?;
@@ -154,6 +164,11 @@ impl Shared {
             }
             client.write_all(&reply)?;
         }
+    }
+
+    fn travel(&self) {
+        let delay = self.state().delay;
+        sleep(delay);
     }
 
     fn pass(&self, api: i16, leg: Leg) -> Result<()> {
@@ -173,7 +188,7 @@ impl Shared {
 }
 
 /// A message with its length prefix.
-fn read_frame(stream: &mut TcpStream) -> Result<Vec<u8>> {
+pub fn read_frame(stream: &mut TcpStream) -> Result<Vec<u8>> {
     let mut length = [0; 4];
     stream.read_exact(&mut length)?;
     let mut frame = vec![0; 4 + usize::try_from(i32::from_be_bytes(length))?];
