@@ -30,6 +30,7 @@ use axum::{
 };
 use weir_shared::api::{MAX_UPLOAD, Page};
 
+use self::routes::Audience;
 use crate::{
     auth::{self, Admission, Gate, link},
     caller::Caller,
@@ -48,7 +49,7 @@ pub struct Site {
 
 /// The API alone, for a command that runs it in its own process.
 pub fn api(engine: Arc<Engine>, caller: Caller) -> Router {
-    bounded(routes::guarded(engine).layer(Extension(Arc::new(caller))).into())
+    bounded(routes::guarded(engine, Audience::InProcess).layer(Extension(Arc::new(caller))).into())
 }
 
 /// The whole console: the API behind its guards, the page, and the probes.
@@ -57,7 +58,8 @@ pub fn console(engine: Arc<Engine>, site: Site) -> Router {
     let site = &gate.site;
     let guard = from_fn_with_state(gate.clone(), auth::authenticate);
     let metrics = get(metrics::scrape).with_state(engine.clone()).route_layer(guard.clone());
-    let guarded = routes::guarded(engine.clone()).merge(people::guarded(gate.clone()));
+    let guarded =
+        routes::guarded(engine.clone(), Audience::Public).merge(people::guarded(gate.clone()));
     let routes = guarded.route_layer(guard).merge(people::public(gate.clone()));
     let api = bounded(openapi::publish(routes, &site.base_path));
     let console = Router::new()

@@ -24,7 +24,7 @@ use weir_shared::{
 
 use super::{
     extract::{Body, Named, Query, Who},
-    routes::routes,
+    routes::{Audience, routes},
     whole,
 };
 use crate::{
@@ -39,6 +39,7 @@ use crate::{
 /// Open to anyone, who therefore cannot send much.
 pub fn public(gate: Arc<Gate>) -> ApiRouter {
     let table = routes! {
+        Audience::Public;
         get "/sign-in" => options, "The ways to sign in";
         post "/sign-in" => sign_in, "Sign in as a local user, and get a session's cookie";
         get "/sign-in/oidc" => begin_oidc, "Send the browser to the OIDC provider";
@@ -49,6 +50,7 @@ pub fn public(gate: Arc<Gate>) -> ApiRouter {
 
 pub fn guarded(gate: Arc<Gate>) -> ApiRouter {
     let table = routes! {
+        Audience::Public;
         post "/sign-out" => sign_out, "End your session";
         get "/tokens" => tokens, "List your API tokens or, with manage-tokens, everyone's";
         post "/tokens" => issue_token, "Make an API token that acts as you";

@@ -8,21 +8,34 @@ use aide::axum::ApiRouter;
 use super::{approvals, audit, backups, changes, events, reads, records, runs};
 use crate::engine::Engine;
 
-/// `routes! { get "/path" => handler, "What it does"; … }`
+/// Whether the routes go into the OpenAPI document. Describing them would slow every command down.
+#[derive(Clone, Copy)]
+pub enum Audience {
+    Public,
+    InProcess,
+}
+
+/// `routes! { audience; get "/path" => handler, "What it does"; … }`
 macro_rules! routes {
-    ($($method:ident $path:literal => $handler:expr, $summary:literal;)*) => {
-        aide::axum::ApiRouter::new()
-            $(.api_route_with($path, aide::axum::routing::$method($handler), |mut item| {
-                $crate::http::openapi::complete(item.inner_mut(), $path, $summary);
-                item
-            }))*
+    ($audience:expr; $($method:ident $path:literal => $handler:expr, $summary:literal;)*) => {
+        match $audience {
+            $crate::http::routes::Audience::Public => aide::axum::ApiRouter::new()
+                $(.api_route_with($path, aide::axum::routing::$method($handler), |mut item| {
+                    $crate::http::openapi::complete(item.inner_mut(), $path, $summary);
+                    item
+                }))*,
+            $crate::http::routes::Audience::InProcess => {
+                axum::Router::new()$(.route($path, axum::routing::$method($handler)))*.into()
+            }
+        }
     };
 }
 pub(crate) use routes;
 
 /// These need a `Caller` among the request's extensions.
-pub fn guarded(engine: Arc<Engine>) -> ApiRouter {
+pub fn guarded(engine: Arc<Engine>, audience: Audience) -> ApiRouter {
     let table = routes! {
+        audience;
         get "/session" => reads::session, "Who you are, what you may do, and your clusters";
         get "/events" => events::stream, "Server-sent events that say what to fetch again";
         get "/clusters/{cluster}" => reads::overview, "A cluster's brokers and totals";
