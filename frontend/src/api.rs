@@ -1,9 +1,14 @@
 //! Calls to the server. Whatever goes wrong becomes a [`Problem`].
 
-use gloo_net::http::Request;
+use std::mem;
+
+use gloo_net::http::{Request, Response};
+use js_sys::{Reflect, Uint8Array};
 use leptos::prelude::Track;
 use serde::{Serialize, de::DeserializeOwned};
-use web_sys::AbortSignal;
+use wasm_bindgen::JsCast;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{AbortSignal, ReadableStreamDefaultReader};
 use weir_shared::api::{Problem, ProblemCode};
 
 use crate::{
@@ -53,10 +58,36 @@ impl Call {
     }
 
     pub async fn text(&self, abort: Option<&AbortSignal>) -> Result<String, Problem> {
-        let unreachable = |_| {
-            let message = "Weir's server did not answer. Check that it is running and reachable.";
-            Problem::new(ProblemCode::Internal, message)
-        };
+        self.response(abort).await?.text().await.map_err(|_| unreachable())
+    }
+
+    /// Hands each line of the answer to `each` as it comes. The next is read only afterwards, so a
+    /// page that cannot keep up slows the server down.
+    pub async fn lines(
+        &self,
+        abort: &AbortSignal,
+        each: &dyn Fn(&str) -> Result<(), Problem>,
+    ) -> Result<(), Problem> {
+        let body = self.response(Some(abort)).await?.body().ok_or_else(unreachable)?;
+        let reader: ReadableStreamDefaultReader = body.get_reader().unchecked_into();
+        let mut line = Vec::new();
+        loop {
+            let read = JsFuture::from(reader.read()).await.ok().filter(|_| !abort.aborted());
+            let chunk = read.and_then(|read| Reflect::get(&read, &"value".into()).ok());
+            let Ok(chunk) = chunk.ok_or_else(unreachable)?.dyn_into::<Uint8Array>() else {
+                return Ok(());
+            };
+            for byte in chunk.to_vec() {
+                match byte {
+                    b'\n' if line.is_empty() => {}
+                    b'\n' => each(&String::from_utf8_lossy(&mem::take(&mut line)))?,
+                    _ => line.push(byte),
+                }
+            }
+        }
+    }
+
+    async fn response(&self, abort: Option<&AbortSignal>) -> Result<Response, Problem> {
         let request = match &self.body {
             None => Request::get(&self.url).abort_signal(abort).build(),
             Some(body) => Request::post(&self.url)
@@ -64,17 +95,23 @@ impl Call {
                 .header("Content-Type", "application/json")
                 .body(body),
         };
-        let response = request.map_err(unreachable)?.send().await.map_err(unreachable)?;
-        let text = response.text().await.map_err(unreachable)?;
+        let failed = |_| unreachable();
+        let response = request.map_err(failed)?.send().await.map_err(failed)?;
         if response.ok() {
-            return Ok(text);
+            return Ok(response);
         }
+        let text = response.text().await.map_err(failed)?;
         Err(weir_shared::json::from_str(&text).unwrap_or_else(|_| {
             let status = response.status();
             let message = format!("Weir's server, or a proxy before it, answered HTTP {status}.");
             Problem::new(ProblemCode::Internal, message)
         }))
     }
+}
+
+fn unreachable() -> Problem {
+    let message = "Weir's server did not answer. Check that it is running and reachable.";
+    Problem::new(ProblemCode::Internal, message)
 }
 
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Problem> {

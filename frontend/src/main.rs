@@ -9,6 +9,7 @@
 //! | `widgets` | Kafka's things as several pages draw them |
 //! | `shell` | What surrounds every page |
 //! | `pages` | What can be looked at |
+//! | `records` | A topic's records, and those that a review or a group is about |
 //! | `ops` | One form for each operation |
 //! | `change` | The review and the result, for any plan |
 
@@ -18,6 +19,7 @@ mod change;
 mod console;
 mod ops;
 mod pages;
+mod records;
 mod remote;
 mod rights;
 mod router;

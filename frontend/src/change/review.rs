@@ -17,7 +17,7 @@ use crate::{
     address,
     api::Call,
     console::console,
-    ops,
+    ops, records,
     remote::Remote,
     rights,
     ui::{self, Tone},
@@ -100,6 +100,7 @@ fn content(review: Review) -> AnyView {
         {warnings}
         {loads::view(status.clone(), accepted.into())}
         {items::view(Signal::stored(source), accepted.into())}
+        {status.run.is_none().then(|| records::of_plan(&status))}
         {equivalent::view(&plan.id, accepted.into())}
         {bars::view(review, Signal::derive(move || wording.get().act))}
     };

@@ -23,6 +23,7 @@ use crate::{
     change::Sender,
     console::cluster,
     ops::{delete_groups, delete_offsets, reset_offsets},
+    records,
     remote::Remote,
     ui::{self, Cell, Column, Draw, Frame, Live, Row, Tab, Table, Tone},
     widgets::{self, Ruler},
@@ -137,11 +138,13 @@ fn offsets(data: Data, standing: Standing) -> AnyView {
         Column::figure("Lag"),
         Column::figure("Behind by"),
         Column::wide("Log"),
+        Column::figure("Action"),
     ];
-    Table::new("Offsets", &columns)
+    let table = Table::new("Offsets", &columns)
         .cards()
         .or_else(|| ui::empty("This group has no offsets", "A reset can give it a place to start."))
-        .of(data, |it| &it.partitions, move |group, it| partition(group, it, standing))
+        .of(data, |it| &it.partitions, move |group, it| partition(group, it, standing));
+    vec![records::next(data, Box::new(move || standing.stuck())), table].into_any()
 }
 
 fn partition(group: &GroupDetail, it: &GroupPartition, standing: Standing) -> Row {
@@ -168,6 +171,7 @@ fn partition(group: &GroupDetail, it: &GroupPartition, standing: Standing) -> Ro
         widgets::count(it.lag, it.gap.as_ref()),
         behind,
         log,
+        records::ask_next(&group.name, it),
     ])
 }
 

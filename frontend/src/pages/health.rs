@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use weir_shared::{
-    ids::{GroupId, TopicName},
+    ids::{GroupId, TopicName, TopicPartition},
     text,
     views::{Health, Status, Trend},
 };
@@ -72,6 +72,14 @@ impl Standing {
             Some(part) => [status(part.status), behind(part)],
             None => [widgets::none(), widgets::none()],
         }
+    }
+
+    /// The partitions on which a group is stuck.
+    pub fn stuck(self) -> Vec<TopicPartition> {
+        let trend = self.trend.value.get();
+        let parts = trend.iter().flat_map(|trend| &trend.parts);
+        let stuck = parts.filter(|part| part.status == Status::Stuck);
+        stuck.filter_map(|part| Some(part.topic.as_ref()?.partition(part.partition?))).collect()
     }
 
     /// A group's topics, or a topic's groups.

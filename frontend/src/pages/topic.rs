@@ -19,6 +19,7 @@ use crate::{
     api::Call,
     console::cluster,
     ops::{delete_offsets, delete_records, delete_topics, generate_moves, reset_offsets},
+    records,
     remote::Remote,
     router,
     ui::{self, Cell, Column, Draw, Frame, Live, Row, Tab, Table, Tone},
@@ -44,6 +45,7 @@ pub fn page(name: TopicName) -> AnyView {
         let standing = Standing::new(Of::Topic(data.get_untracked().name.clone()));
         let tabs = ui::tabs(vec![
             Tab::new("Partitions", move || partitions(data)),
+            Tab::new("Records", move || records::tab(data)),
             Tab::new("Groups", move || groups(data, standing)),
             Tab::new("History", move || history::view(standing, history::HOUR)),
             Tab::new("Settings", move || settings(data)),

@@ -28,6 +28,7 @@ impl Icon {
     pub const CONTRAST: Self =
         Self("M8 14A6 6 0 108 2a6 6 0 000 12zM8 2v12M8 6l3-3M8 9.5l5-5M8 13l6-6");
     pub const COPY: Self = Self("M5.5 5.5h8v8h-8zM10.5 3v-.5h-8v8H3");
+    pub const DOWNLOAD: Self = Self("M8 2.5v8M4.8 7.5L8 10.7l3.2-3.2M2.5 13.5h11");
     pub const CHECK: Self = Self("M3 8.5l3.3 3.3L13 4.5");
     pub const ALERT: Self = Self("M8 2.2L14.3 13.3H1.7zM8 6.5v3M8 11.4v.1");
     pub const INFO: Self = Self("M8 14A6 6 0 108 2a6 6 0 000 12zM8 7.5V11M8 5.2v.1");

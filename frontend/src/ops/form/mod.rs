@@ -26,6 +26,7 @@ use weir_shared::{
 pub use self::{
     amounts::{AGE, RATE},
     fields::Choice,
+    time::{local_zone, time_in},
     topics::selection,
 };
 use crate::{

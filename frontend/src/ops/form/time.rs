@@ -19,9 +19,7 @@ const DAY: f64 = 86_400_000.0;
 
 impl Form {
     pub fn time(self) -> Result<Timestamp, Invalid> {
-        let time =
-            Timestamp(instant(self.required("time")?.trim(), self.get("zone").trim())? as i64);
-        input::check_time(time).map(|()| time)
+        time_in(&self.required("time")?, &self.get("zone"))
     }
 
     pub fn time_field(self, hint: &'static str) -> AnyView {
@@ -54,6 +52,11 @@ impl Form {
         )
             .into_any()
     }
+}
+
+pub fn time_in(text: &str, zone: &str) -> Result<Timestamp, Invalid> {
+    let time = Timestamp(instant(text.trim(), zone.trim())? as i64);
+    input::check_time(time).map(|()| time)
 }
 
 /// In milliseconds since 1970. An hour that the zone's clocks skip or repeat is refused.
@@ -108,7 +111,7 @@ fn lead(zone: &str, at: f64) -> Option<f64> {
     Some(as_utc(&clock)? - second)
 }
 
-fn local_zone() -> Option<String> {
+pub fn local_zone() -> Option<String> {
     let options = js_sys::Intl::DateTimeFormat::default().resolved_options();
     Reflect::get(&options, &"timeZone".into()).ok()?.as_string()
 }

@@ -1,0 +1,246 @@
+//! One read of a topic as it goes on: a page, a search or a follow. It keeps a bounded number of
+//! rows, and can be stopped and taken up again where it stopped.
+
+use leptos::{ev, prelude::*, task::spawn_local};
+use web_sys::{AbortController, AbortSignal};
+use weir_shared::{
+    api::{Problem, ProblemCode},
+    ids::TopicName,
+    records::{Record, RecordPage, RecordQuery, Start},
+};
+
+use super::{rows, spot};
+use crate::{
+    address,
+    api::{self, Call},
+    console::{cluster, console},
+    router,
+    ui::{self, Row},
+    widgets,
+};
+
+/// The rows that a follow keeps, and the matches after which a search rests.
+pub const KEPT: usize = 100;
+const NOTES_KEPT: usize = 5;
+/// A follow's rows stand still while there is such an element.
+const IN_USE: &str = ".listing tbody:hover, .listing tbody :focus-visible, dialog.record[open]";
+
+#[derive(Clone, Copy)]
+pub struct Reading {
+    pub state: RwSignal<State>,
+    topic: StoredValue<TopicName>,
+    request: StoredValue<Option<AbortController>, LocalStorage>,
+}
+
+#[derive(Default)]
+pub struct State {
+    pub query: RecordQuery,
+    /// Oldest first.
+    pub rows: Vec<Row>,
+    /// The latest answer, without its records. Its notes and `scanned` count from the beginning.
+    pub latest: Option<RecordPage>,
+    pub phase: Phase,
+    pub problem: Option<Problem>,
+    /// How many records have come while the rows stood still.
+    pub held: usize,
+    waiting: Vec<Row>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Phase {
+    #[default]
+    Running,
+    /// By a person, or by a failure.
+    Stopped,
+    /// A follow in a hidden tab.
+    Asleep,
+    Ended,
+}
+
+impl Reading {
+    pub fn new(topic: TopicName) -> Self {
+        let reading = Self {
+            state: RwSignal::new(State::default()),
+            topic: StoredValue::new(topic),
+            request: StoredValue::new_local(None),
+        };
+        let listener = window_event_listener(ev::visibilitychange, move |_| {
+            let state = reading.state.read_untracked();
+            let is_live =
+                state.query.follow && matches!(state.phase, Phase::Running | Phase::Asleep);
+            drop(state);
+            if is_live {
+                reading.resume();
+            }
+        });
+        on_cleanup(move || {
+            listener.remove();
+            reading.hang_up();
+        });
+        let (now, open) = (console().now, router::param(spot::OPEN));
+        Effect::new(move || {
+            now.track();
+            open.track();
+            if reading.state.read_untracked().held > 0 {
+                reading.state.update(State::release);
+            }
+        });
+        reading
+    }
+
+    pub fn begin(self, query: Result<RecordQuery, Problem>) {
+        self.hang_up();
+        match query {
+            Err(problem) => self.state.set(State {
+                problem: Some(problem),
+                phase: Phase::Ended,
+                ..State::default()
+            }),
+            Ok(query) => {
+                self.state.update(|state| {
+                    // The page that is being left stays until the next has come.
+                    if is_stream(&query) || !matches!(query.start, Start::Cursor(_)) {
+                        *state = State::default();
+                    }
+                    state.query = query;
+                });
+                self.resume();
+            }
+        }
+    }
+
+    pub fn stop(self) {
+        self.hang_up();
+        self.state.update(|state| state.phase = Phase::Stopped);
+    }
+
+    pub fn resume(self) {
+        self.hang_up();
+        let sleeps = self.state.read_untracked().query.follow && document().hidden();
+        let phase = if sleeps { Phase::Asleep } else { Phase::Running };
+        self.state.update(|state| (state.phase, state.problem) = (phase, None));
+        let Some(request) = AbortController::new().ok().filter(|_| !sleeps) else { return };
+        let (abort, topic) = (request.signal(), self.topic.get_value());
+        let url = address::cluster_api(&cluster(), &["topics", &topic, "records"]);
+        self.request.set_value(Some(request));
+        spawn_local(async move {
+            if abort.aborted() {
+                return;
+            }
+            let problem = self.read(url, &topic, &abort).await.err();
+            if !abort.aborted() {
+                self.hang_up();
+                self.state.update(|state| state.end(problem));
+            }
+        });
+    }
+
+    fn hang_up(self) {
+        _ = self.request.try_get_value().flatten().map(|request| request.abort());
+    }
+
+    async fn read(
+        self,
+        url: String,
+        topic: &TopicName,
+        abort: &AbortSignal,
+    ) -> Result<(), Problem> {
+        let mut query = self.state.read_untracked().query.clone();
+        let is_new = self.state.read_untracked().latest.is_none();
+        // A follow begins with the newest page, so that a quiet topic does not look empty.
+        if !is_stream(&query) || is_new && query.search.is_empty() {
+            let page = RecordQuery { follow: false, ..query.clone() };
+            let page = api::parse(&Call::post(url.clone(), &page).text(Some(abort)).await?)?;
+            if abort.aborted() {
+                return Ok(());
+            }
+            self.state.update(|state| {
+                (state.rows, state.latest) = (vec![], None);
+                state.add(topic, page, 0);
+            });
+        }
+        if !is_stream(&query) {
+            return Ok(());
+        }
+        let scanned = {
+            let state = self.state.read_untracked();
+            if let Some(latest) = &state.latest {
+                query.start = Start::Cursor(latest.newer.clone());
+            }
+            query.limit = (!query.follow).then(|| KEPT.saturating_sub(state.rows.len()).max(1));
+            state.latest.as_ref().map_or(0, |latest| latest.scanned)
+        };
+        let is_whole = std::cell::Cell::new(false);
+        let each = |line: &str| {
+            let mut line: RecordPage = api::parse(line)?;
+            let error = line.error.take();
+            is_whole.set(line.is_last);
+            // The line of a failure may not know where the stream had got to.
+            if !line.newer.is_empty() {
+                self.state.update(|state| state.add(topic, line, scanned));
+            }
+            error.map_or(Ok(()), |error| Err(Problem::new(ProblemCode::Internal, error)))
+        };
+        Call::post(url + "/stream", &query).lines(abort, &each).await?;
+        let cut =
+            || Problem::new(ProblemCode::Internal, "The connection ended before the read did.");
+        is_whole.get().then_some(()).ok_or_else(cut)
+    }
+}
+
+impl State {
+    fn add(&mut self, topic: &TopicName, mut page: RecordPage, scanned_before: u64) {
+        let records = std::mem::take(&mut page.records);
+        let row = |record: &Record| {
+            let size = widgets::size(record.value.as_ref().map(|it| it.size), None);
+            rows::row(
+                ui::text(record.partition.to_string()),
+                topic,
+                record,
+                &self.query.search,
+                size,
+            )
+        };
+        self.waiting.extend(records.iter().skip(records.len().saturating_sub(KEPT)).map(row));
+        keep_last(&mut self.waiting, KEPT);
+        self.held += records.len();
+        self.release();
+
+        let mut notes = self.latest.take().map(|it| it.notes).unwrap_or_default();
+        notes.retain(|note| !page.notes.contains(note));
+        notes.append(&mut page.notes);
+        // A follow that keeps falling behind would otherwise gather them without end.
+        if self.query.follow {
+            keep_last(&mut notes, NOTES_KEPT);
+        }
+        self.latest = Some(RecordPage { notes, scanned: scanned_before + page.scanned, ..page });
+    }
+
+    fn release(&mut self) {
+        let is_in_use = || matches!(document().query_selector(IN_USE), Ok(Some(_)));
+        if self.query.follow && !self.rows.is_empty() && is_in_use() {
+            return;
+        }
+        self.rows.append(&mut self.waiting);
+        keep_last(&mut self.rows, KEPT);
+        self.held = 0;
+    }
+
+    fn end(&mut self, problem: Option<Problem>) {
+        let is_stream = is_stream(&self.query);
+        if problem.is_some() && !is_stream {
+            (self.rows, self.latest) = (vec![], None);
+        }
+        let can_go_on = is_stream && problem.is_some() || self.query.follow;
+        self.phase = if can_go_on { Phase::Stopped } else { Phase::Ended };
+        self.problem = problem;
+    }
+}
+
+fn is_stream(query: &RecordQuery) -> bool {
+    query.follow || !query.search.is_empty()
+}
+
+fn keep_last<T>(all: &mut Vec<T>, most: usize) {
+    all.drain(..all.len().saturating_sub(most));
+}
