@@ -46,9 +46,8 @@ fn browser(topic: Signal<Arc<TopicDetail>>) -> AnyView {
             move || pager(asked, reading),
         ),
     };
-    let groups = move || topic.get_untracked().groups.iter().map(|it| it.name.clone()).collect();
     let parts = vec![
-        asked.fields(Box::new(groups)),
+        asked.fields(topic),
         ui::when(is_stream, move || stream_bar(reading)),
         Live::new(move || trouble(&state.read())).view(),
         listing.view(),

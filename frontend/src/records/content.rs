@@ -73,7 +73,8 @@ fn empty() -> Cell {
 /// Runs of characters that are drawn alike, and whether they stop short of the end.
 fn pieces(text: &str, limit: usize, manner: Manner, sought: &str) -> (Vec<Cell>, bool) {
     let mut runs = Vec::<(&str, String)>::new();
-    let inner = text.len() - text.trim_start_matches(' ').len()..text.trim_end_matches(' ').len();
+    // Blanks at either end would not be seen.
+    let inner = text.len() - text.trim_ascii_start().len()..text.trim_ascii_end().len();
     let (mut class, mut class_ends, mut is_cut) = ("", 0, false);
     for (at, letter) in text.char_indices() {
         is_cut = at >= limit || runs.len() >= MOST_PIECES;
@@ -92,7 +93,7 @@ fn pieces(text: &str, limit: usize, manner: Manner, sought: &str) -> (Vec<Cell>,
             (class, class_ends) = (next, at + length);
         }
         let sign = match letter {
-            '\n' | '\t' if manner != Manner::Line => None,
+            '\n' | '\t' if manner != Manner::Line && inner.contains(&at) => None,
             '\r' if manner == Manner::JsonLine => None,
             '\n' => Some("\\n".into()),
             '\t' => Some("\\t".into()),

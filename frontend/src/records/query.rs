@@ -1,10 +1,12 @@
 //! What the Records tab asks for: the address holds it, and a row of fields changes it.
 
+use std::sync::Arc;
+
 use leptos::prelude::*;
 use weir_shared::{
-    ids::GroupId,
     input::{self, Invalid},
     records::{RecordQuery, Start},
+    views::TopicDetail,
 };
 
 use crate::{
@@ -86,10 +88,9 @@ impl Asked {
     }
 
     /// Typing reads nothing: that takes Enter, or a choice that needs no more.
-    pub fn fields(self, groups: Box<dyn Fn() -> Vec<GroupId> + Send + Sync>) -> AnyView {
+    pub fn fields(self, topic: Signal<Arc<TopicDetail>>) -> AnyView {
         let [from, at, partitions, find, committed] =
             [self.from, self.at, self.partitions, self.find, self.committed].map(draft);
-        let groups = Signal::derive(groups);
         let ask = move |follow: bool| {
             if follow {
                 from.set(String::new());
@@ -110,7 +111,12 @@ impl Asked {
         };
         let submit = move || ask(self.follows() && from.read().is_empty());
         let choose = move |start: String| {
-            let group = groups.get().first().filter(|_| start == "group").map(ToString::to_string);
+            let group = topic
+                .get()
+                .groups
+                .first()
+                .filter(|_| start == "group")
+                .map(|it| it.name.to_string());
             let needs_more = matches!(&*start, "offset" | "time");
             at.set(group.unwrap_or_default());
             from.set(start);
@@ -125,8 +131,9 @@ impl Asked {
                 vec![ui::entry("Time", "2026-03-14 09:30", at), zone.view()].into_any()
             }
             "group" => {
-                let options = groups.get_untracked();
-                let options = options.iter().map(|id| (id.to_string(), id.to_string()));
+                let topic = topic.get_untracked();
+                let options =
+                    topic.groups.iter().map(|it| (it.name.to_string(), it.name.to_string()));
                 let set = move |group| {
                     at.set(group);
                     submit();
