@@ -1,6 +1,8 @@
 //! One read of a topic as it goes on: a page, a search or a follow. It keeps a bounded number of
 //! rows, and can be stopped and taken up again where it stopped.
 
+use std::time::Duration;
+
 use leptos::{ev, prelude::*, task::spawn_local};
 use web_sys::{AbortController, AbortSignal};
 use weir_shared::{
@@ -9,12 +11,11 @@ use weir_shared::{
     records::{Record, RecordPage, RecordQuery, Start},
 };
 
-use super::{rows, spot};
+use super::rows;
 use crate::{
     address,
     api::{self, Call},
-    console::{cluster, console},
-    router,
+    console::cluster,
     ui::{self, Row},
     widgets,
 };
@@ -22,6 +23,8 @@ use crate::{
 /// The rows that a follow keeps, and the matches after which a search rests.
 pub const KEPT: usize = 100;
 const NOTES_KEPT: usize = 5;
+/// How often a follow is drawn, however fast records come.
+const BEAT: Duration = Duration::from_millis(250);
 /// A follow's rows stand still while there is such an element.
 const IN_USE: &str = ".listing tbody:hover, .listing tbody :focus-visible, dialog.record[open]";
 
@@ -43,7 +46,9 @@ pub struct State {
     pub problem: Option<Problem>,
     /// How many records have come while the rows stood still.
     pub held: usize,
-    waiting: Vec<Row>,
+    /// The last of the records that are not yet rows, and how many of those have come.
+    waiting: Vec<Record>,
+    arrived: usize,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -61,7 +66,7 @@ impl Reading {
     pub fn new(topic: TopicName) -> Self {
         let reading = Self {
             state: RwSignal::new(State::default()),
-            topic: StoredValue::new(topic),
+            topic: StoredValue::new(topic.clone()),
             request: StoredValue::new_local(None),
         };
         let listener = window_event_listener(ev::visibilitychange, move |_| {
@@ -73,17 +78,21 @@ impl Reading {
                 reading.resume();
             }
         });
+        let draw = move || {
+            let state = reading.state.read_untracked();
+            let (held, arrived) = (state.held, state.arrived);
+            drop(state);
+            if arrived > 0 && !matches!(document().query_selector(IN_USE), Ok(Some(_))) {
+                reading.state.update(|state| state.release(&topic));
+            } else if held != arrived {
+                reading.state.update(|state| state.held = arrived);
+            }
+        };
+        let beat = set_interval_with_handle(draw, BEAT).ok();
         on_cleanup(move || {
+            _ = beat.map(|beat| beat.clear());
             listener.remove();
             reading.hang_up();
-        });
-        let (now, open) = (console().now, router::param(spot::OPEN));
-        Effect::new(move || {
-            now.track();
-            open.track();
-            if reading.state.read_untracked().held > 0 {
-                reading.state.update(State::release);
-            }
         });
         reading
     }
@@ -190,22 +199,12 @@ impl Reading {
 
 impl State {
     fn add(&mut self, topic: &TopicName, mut page: RecordPage, scanned_before: u64) {
-        let records = std::mem::take(&mut page.records);
-        let row = |record: &Record| {
-            let size = widgets::size(record.value.as_ref().map(|it| it.size), None);
-            rows::row(
-                ui::text(record.partition.to_string()),
-                topic,
-                record,
-                &self.query.search,
-                size,
-            )
-        };
-        self.waiting.extend(records.iter().skip(records.len().saturating_sub(KEPT)).map(row));
+        self.arrived += page.records.len();
+        self.waiting.append(&mut page.records);
         keep_last(&mut self.waiting, KEPT);
-        self.held += records.len();
-        self.release();
-
+        if !self.query.follow || self.rows.is_empty() {
+            self.release(topic);
+        }
         let mut notes = self.latest.take().map(|it| it.notes).unwrap_or_default();
         notes.retain(|note| !page.notes.contains(note));
         notes.append(&mut page.notes);
@@ -216,14 +215,14 @@ impl State {
         self.latest = Some(RecordPage { notes, scanned: scanned_before + page.scanned, ..page });
     }
 
-    fn release(&mut self) {
-        let is_in_use = || matches!(document().query_selector(IN_USE), Ok(Some(_)));
-        if self.query.follow && !self.rows.is_empty() && is_in_use() {
-            return;
+    fn release(&mut self, topic: &TopicName) {
+        for record in self.waiting.drain(..) {
+            let partition = ui::text(record.partition.to_string());
+            let size = widgets::size(record.value.as_ref().map(|it| it.size), None);
+            self.rows.push(rows::row(partition, topic, &record, &self.query.search, size));
         }
-        self.rows.append(&mut self.waiting);
         keep_last(&mut self.rows, KEPT);
-        self.held = 0;
+        (self.held, self.arrived) = (0, 0);
     }
 
     fn end(&mut self, problem: Option<Problem>) {
