@@ -43,6 +43,13 @@ fn one_broker_down_degrades_only_its_own_partitions() -> Result<()> {
     let shown = scene.read(&format!("/groups/{partly}"))?;
     assert_eq!(column(&shown["partitions"], "/lag"), json!([6, null]));
 
+    let records =
+        |topic| scene.api_post(&format!("/clusters/default/topics/{topic}/records"), json!({}));
+    let page = records(&split)?.success()?;
+    assert_eq!((elements(&page["records"]).len(), &page["is_partial"]), (10, &json!(true)));
+    assert_mentions(text(&page["notes"][0]), &["Partition 1: cannot be read"]);
+    assert_problem(&records(&lost)?, 503, "kafka-unavailable", &["leader"]);
+
     // A look-up that fails never turns into a default.
     scene.apply(&earlier)?.assert("nothing-done", &["skipped"; 2]);
     let plan = scene.plan(reset(&partly, &[&split], "latest"))?;

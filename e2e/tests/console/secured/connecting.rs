@@ -33,6 +33,20 @@ sasl.oauthbearer.client.id={SUPER_USER}\nsasl.oauthbearer.client.secret={PASSWOR
 }
 
 #[test]
+fn records_are_read_with_a_password_or_a_token_over_tls() -> Result<()> {
+    let (secured, topic) = (Secured::shared()?, unique("topic"));
+    let kafka = secured.cluster.witness();
+    kafka.create_topic(NewTopic::on(&topic, &[&[1]]))?;
+    kafka.produce(&topic, 0, 2)?;
+    for mechanism in ["SCRAM-SHA-512", "OAUTHBEARER"] {
+        let properties =
+            secured.properties(Listener::SaslTls) + &secured.login(mechanism, SUPER_USER);
+        assert_exit(&weir_with(&properties, &["records", "--topic", &topic])?, 0, &["0@0", "0@1"]);
+    }
+    Ok(())
+}
+
+#[test]
 fn every_kind_of_store_works_as_it_does_for_kafkas_client() -> Result<()> {
     let (secured, dir) = (Secured::shared()?, tempfile::tempdir()?);
     let (client, authority) = (&secured.client, &secured.authority.certificate);
