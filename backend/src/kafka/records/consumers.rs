@@ -8,9 +8,9 @@ use std::{
 };
 
 use rdkafka::consumer::{BaseConsumer, Consumer};
-use weir_shared::ids::{TopicId, TopicName};
+use weir_shared::ids::{PartitionId, TopicId, TopicName};
 
-use super::{Context, Isolation, client, gears::Gear};
+use super::{Context, Isolation, Scan, client, gears::Gear};
 use crate::kafka::{ConnectionSettings, lock};
 
 /// librdkafka assigns partitions only to a consumer that names a group. It looks that group's
@@ -42,7 +42,8 @@ pub struct Lease {
     /// Taken only to be closed.
     consumer: Option<BaseConsumer<Context>>,
     profile: Profile,
-    topics: HashMap<TopicName, Option<TopicId>>,
+    /// Those that it has read, each with its id and the highest partition that it knows of.
+    topics: HashMap<TopicName, (Option<TopicId>, Option<PartitionId>)>,
     made: Instant,
     used: Instant,
 }
@@ -53,18 +54,20 @@ impl Consumers {
         &self,
         settings: &ConnectionSettings,
         profile: Profile,
-        (topic, id): (&TopicName, &Option<TopicId>),
+        Scan { topic, topic_id, spans, .. }: &Scan,
     ) -> Result<Lease, String> {
         let mut idle = lock(&self.idle);
-        idle.retain(|lease| lease.topics.get(topic).is_none_or(|known| known == id));
+        idle.retain(|lease| lease.topics.get(topic).is_none_or(|(known, _)| known == topic_id));
         let kept = idle.iter().rposition(|lease| lease.profile == profile);
         let kept = kept.map(|index| idle.remove(index));
         drop(idle);
         let mut lease = kept.map_or_else(|| Lease::new(settings, profile), Ok)?;
         lease.drain();
-        if lease.topics.insert(topic.clone(), id.clone()).is_none() {
-            // Left to itself, it would look for the leaders at its next round, up to a second on.
-            // A failure shows when it is polled.
+        let highest = spans.iter().map(|span| span.partition).max();
+        if lease.topics.get(topic).is_none_or(|(_, known)| *known < highest) {
+            lease.topics.insert(topic.clone(), (topic_id.clone(), highest));
+            // Left to itself, it would look for a topic's leaders up to a second later, and for
+            // added partitions minutes later. A failure shows when it is polled.
             let _ = lease.consumer().fetch_metadata(Some(topic), Duration::from_millis(500));
         }
         Ok(lease)

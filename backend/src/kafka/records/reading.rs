@@ -63,8 +63,7 @@ impl<'a> Reading<'a> {
         while !this.is_over() {
             let (gear, waits) = (this.gearbox.gear, scan.pace == Pace::Follow);
             let profile = Profile { isolation: scan.isolation, gear, waits };
-            let topic = (&scan.topic, &scan.topic_id);
-            let lease = kafka.consumers.lend(kafka.pool.settings(), profile, topic);
+            let lease = kafka.consumers.lend(kafka.pool.settings(), profile, scan);
             let lease = lease.map_err(Gap::unknown)?;
             this.read(lease.consumer())?;
             this.spans.suspend();

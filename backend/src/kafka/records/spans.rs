@@ -66,8 +66,12 @@ impl<'a> Spans<'a> {
     /// Whether the consumer has passed transaction markers, of which it shows nothing.
     pub fn moved(&mut self, consumer: &BaseConsumer<Context>) -> KafkaResult<bool> {
         let positions = consumer.position()?;
-        let sum =
-            positions.elements().iter().flat_map(|one| one.offset().to_raw()).map(i128::from).sum();
+        let sum = positions
+            .elements()
+            .iter()
+            .flat_map(|one| one.offset().to_raw())
+            .map(|offset| i128::from(offset.max(0)))
+            .sum();
         Ok(std::mem::replace(&mut self.positions, sum) != sum)
     }
 

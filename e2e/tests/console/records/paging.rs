@@ -98,6 +98,12 @@ fn a_page_starts_at_the_newest_an_offset_a_time_or_a_group_and_changes_nothing()
     scene.fill(&topic, &[2])?;
     assert_problem(&try_page(&scene.console, &topic, onwards)?, 400, "invalid", &["recreated"]);
     assert_eq!(read(json!({}))?, [(0, 0), (0, 1)]);
+
+    let widen = ["--alter", "--topic", &topic, "--partitions", "2"];
+    weir_e2e::run(&mut scene.cluster.tool("kafka-topics", widen)?)?.success()?;
+    scene.cluster.settle()?;
+    scene.fill(&topic, &[0, 1])?;
+    assert_eq!(read(json!({}))?, [(0, 0), (0, 1), (1, 0)]);
     Ok(())
 }
 
