@@ -15,7 +15,7 @@ fn peak(console: &Console) -> Result<u64> {
 
 #[track_caller]
 fn assert_grew_less(console: &Console, from: u64, most: u64) {
-    let grown = peak(console).unwrap() - from;
+    let grown = peak(console).expect("the console runs") - from;
     assert!(grown < most * MIB, "it grew by {} MiB", grown / MIB);
 }
 
