@@ -100,7 +100,7 @@ fn content(review: Review) -> AnyView {
         {warnings}
         {loads::view(status.clone(), accepted.into())}
         {items::view(Signal::stored(source), accepted.into())}
-        {status.run.is_none().then(|| records::of_plan(&status))}
+        {status.run.is_none().then(|| records::of_plan(&status, accepted.into()))}
         {equivalent::view(&plan.id, accepted.into())}
         {bars::view(review, Signal::derive(move || wording.get().act))}
     };

@@ -7,6 +7,7 @@ use leptos::prelude::*;
 use weir_shared::{
     api::PlanStatus,
     ids::TopicName,
+    note::Risk,
     plan::{Item, Plan, Subject, Value},
     records::{Boundary, MAX_BOUNDARIES, Record},
 };
@@ -31,7 +32,7 @@ struct Slice {
     rows: usize,
 }
 
-pub fn view(status: Arc<PlanStatus>) -> AnyView {
+pub fn view(status: Arc<PlanStatus>, accepted: Signal<Vec<Risk>>) -> AnyView {
     let source = status.clone();
     let found = Memo::new(move |_| slices(&source.plan));
     let remark = Live::new(move || match &*found.read() {
@@ -45,7 +46,7 @@ pub fn view(status: Arc<PlanStatus>) -> AnyView {
     let content = move || {
         let all = &found.read_untracked().0;
         let tallest = all.iter().map(|it| it.rows).max().unwrap_or(1);
-        section(status.clone(), Arc::new(slice), all.len(), tallest)
+        section(status.clone(), accepted, Arc::new(slice), all.len(), tallest)
     };
     vec![ui::when(move || slice(0).is_some(), content), remark.view()].into_any()
 }
@@ -75,9 +76,9 @@ fn slices(plan: &Plan) -> (Vec<Slice>, Option<String>) {
 /// The rows for an item that has a boundary.
 fn height(item: &Item) -> Option<usize> {
     match (&item.subject, &item.before) {
-        _ if !item.is_change() => None,
+        _ if !item.is_change() || !item.has_boundary() => None,
         (Subject::Log(_), _) => Some(2),
-        (Subject::Commit { .. }, _) => item.offsets().1.map(|_| 1),
+        (Subject::Commit { .. }, _) => Some(1),
         (Subject::Topic(_), Some(Value::Topic(spec))) => {
             Some((spec.layout.counts().0 as usize).min(ROWS))
         }
@@ -87,6 +88,7 @@ fn height(item: &Item) -> Option<usize> {
 
 fn section(
     status: Arc<PlanStatus>,
+    accepted: Signal<Vec<Risk>>,
     slice: Arc<dyn Fn(usize) -> Option<Slice> + Send + Sync>,
     pages: usize,
     tallest: usize,
@@ -98,7 +100,7 @@ fn section(
     });
     let rows = move |boundary: &Boundary| {
         let item = status.plan.items.get(boundary.item).filter(|item| height(item).is_some());
-        item.map(|item| sides(boundary, &item.subject)).unwrap_or_default()
+        item.map(|item| sides(boundary, item, &accepted.get())).unwrap_or_default()
     };
     let pager = || rows::partition_pager(page, Signal::stored(pages));
     let footer = (pages > 1).then(pager).into_any();
@@ -107,12 +109,14 @@ fn section(
     ui::section(LABEL, None, listing.reserving(tallest))
 }
 
-fn sides(boundary: &Boundary, subject: &Subject) -> Vec<Row> {
+fn sides(boundary: &Boundary, item: &Item, accepted: &[Risk]) -> Vec<Row> {
+    let (subject, runs) = (&item.subject, item.blocker(accepted).is_none());
     let Boundary { partition, before, after, problem, .. } = boundary;
     let mut place = vec![ui::name(partition.to_string())];
     place.extend(subject.group().map(|group| ui::styled("name muted", &**group)));
     let side = |record: Option<&Record>, tone, side: &str, lack: &str| {
-        let (place, side) = (ui::inline(place.clone()), ui::badge(tone, side));
+        let side = if runs { ui::badge(tone, side) } else { ui::badge(Tone::Warning, "left out") };
+        let place = ui::inline(place.clone());
         match record {
             Some(record) => rows::row(place, &partition.topic, record, "", side),
             None => rows::vacant(place, problem.as_deref().unwrap_or(lack), side),

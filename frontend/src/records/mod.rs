@@ -18,7 +18,7 @@ mod spot;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use weir_shared::{access::Right, api::PlanStatus, ids::TopicName};
+use weir_shared::{access::Right, api::PlanStatus, ids::TopicName, note::Risk};
 
 pub use self::{
     browser::tab,
@@ -32,9 +32,13 @@ use crate::{
 };
 
 /// For a review: the records that the plan passes over, and those at its boundaries.
-pub fn of_plan(status: &Arc<PlanStatus>) -> AnyView {
-    vec![skipped::view(&status.plan), boundaries::view(status.clone()), detail::view(None)]
-        .into_any()
+pub fn of_plan(status: &Arc<PlanStatus>, accepted: Signal<Vec<Risk>>) -> AnyView {
+    vec![
+        skipped::view(&status.plan),
+        boundaries::view(status.clone(), accepted),
+        detail::view(None),
+    ]
+    .into_any()
 }
 
 /// Why the person may not read this topic's records.
