@@ -31,7 +31,8 @@ const IN_USE: &str = ".listing tbody:hover, .listing tbody :focus-visible, dialo
 #[derive(Clone, Copy)]
 pub struct Reading {
     pub state: RwSignal<State>,
-    topic: StoredValue<TopicName>,
+    /// The topic, and the address of its records.
+    source: StoredValue<(TopicName, String)>,
     request: StoredValue<Option<AbortController>, LocalStorage>,
 }
 
@@ -64,9 +65,10 @@ pub enum Phase {
 
 impl Reading {
     pub fn new(topic: TopicName) -> Self {
+        let url = address::cluster_api(&cluster(), &["topics", &topic, "records"]);
         let reading = Self {
             state: RwSignal::new(State::default()),
-            topic: StoredValue::new(topic.clone()),
+            source: StoredValue::new((topic.clone(), url)),
             request: StoredValue::new_local(None),
         };
         let listener = window_event_listener(ev::visibilitychange, move |_| {
@@ -129,8 +131,7 @@ impl Reading {
         let phase = if sleeps { Phase::Asleep } else { Phase::Running };
         self.state.update(|state| (state.phase, state.problem) = (phase, None));
         let Some(request) = AbortController::new().ok().filter(|_| !sleeps) else { return };
-        let (abort, topic) = (request.signal(), self.topic.get_value());
-        let url = address::cluster_api(&cluster(), &["topics", &topic, "records"]);
+        let (abort, (topic, url)) = (request.signal(), self.source.get_value());
         self.request.set_value(Some(request));
         spawn_local(async move {
             if abort.aborted() {
