@@ -20,6 +20,7 @@ pub struct Proxy {
 /// Kafka's API keys.
 #[derive(Clone, Copy, Debug)]
 pub enum Api {
+    Produce = 0,
     Fetch = 1,
     OffsetCommit = 8,
     CreateTopics = 19,
@@ -91,6 +92,15 @@ impl Proxy {
     /// Lets what is held go on.
     pub fn release(&self) {
         self.open_trap(false);
+    }
+
+    /// Lets the one call that is held go on, and returns once the next is held.
+    pub fn pass_one(&self) -> Result<()> {
+        let mut state = self.shared.state();
+        (state.held, state.discard) = (0, false);
+        drop(state);
+        self.shared.changed.notify_all();
+        eventually("the next call", || Ok(self.shared.state().held > 0))
     }
 
     /// Loses what is held, and closes its connection.

@@ -39,7 +39,7 @@ pub struct Part {
     pub bytes: u64,
     /// Of its file, in hexadecimal.
     pub sha256: String,
-    /// The least and the greatest timestamp; -1 stands for none. Absent without records.
+    /// The least and the greatest timestamp. Absent if no record has one.
     pub oldest: Option<Timestamp>,
     pub newest: Option<Timestamp>,
     /// The records with no key, which a compacted topic refuses.

@@ -12,6 +12,7 @@ use weir_shared::{
 use crate::kafka::{BadHeader, Raw};
 
 pub const VERSION: u32 = 1;
+const NO_TIMESTAMP: i64 = -1;
 
 #[derive(Serialize, Deserialize)]
 pub struct Manifest {
@@ -45,7 +46,6 @@ impl Manifest {
 pub struct Record {
     #[prost(int64, tag = 1)]
     pub offset: i64,
-    /// -1 stands for none.
     #[prost(int64, tag = 2)]
     pub timestamp: i64,
     #[prost(bytes = "bytes", optional, tag = 3)]
@@ -71,7 +71,7 @@ impl Record {
         let header = |(name, value): (&str, _)| Header { name: name.into(), value: copy(value) };
         Ok(Self {
             offset: raw.offset.0,
-            timestamp: raw.timestamp.map_or(-1, |at| at.0),
+            timestamp: raw.timestamp.map_or(NO_TIMESTAMP, |at| at.0),
             key: copy(raw.key),
             value: copy(raw.value),
             headers: raw.each_header().map(|one| one.map(header)).collect::<Result<_, _>>()?,
@@ -91,10 +91,12 @@ impl Record {
     }
 
     pub fn count_in(&self, part: &mut Part) {
-        let at = Timestamp(self.timestamp);
         part.records += 1;
-        part.oldest = Some(part.oldest.map_or(at, |oldest| oldest.min(at)));
-        part.newest = part.newest.max(Some(at));
+        if self.timestamp != NO_TIMESTAMP {
+            let at = Timestamp(self.timestamp);
+            part.oldest = Some(part.oldest.map_or(at, |oldest| oldest.min(at)));
+            part.newest = part.newest.max(Some(at));
+        }
         part.keyless += u64::from(self.key.is_none());
         part.largest = part.largest.max(self.size() as u64);
     }

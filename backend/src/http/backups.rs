@@ -92,9 +92,14 @@ pub async fn download(
 pub async fn delete(
     engine: App,
     Who(caller): Who,
-    On(cluster, _): On,
+    on: Result<On>,
     Named(id): Named<BackupId>,
 ) -> Result<Json<BackupRow>> {
+    if let Err(refusal) = &on {
+        let detail = format!("Deleting backup {id}: {refusal}");
+        engine.record_refusal(&caller, About::Console, &detail).await?;
+    }
+    let On(cluster, _) = on?;
     let backup = find(&engine, &caller, &cluster, &id, Some("Delete")).await?;
     cluster.allow_changes()?;
     engine.delete_backup(&cluster, &backup, &caller.actor, &extent(&backup)).await?;

@@ -5,6 +5,7 @@
 
 mod acls;
 mod audit;
+mod backups;
 mod cancel_all;
 mod check;
 mod command_line;

@@ -1,5 +1,6 @@
 //! A cluster with Kafka's ACLs on.
 
+mod backups;
 mod hiding;
 mod least;
 mod listeners;

@@ -1,6 +1,7 @@
 //! A console that many people share: roles, scopes, approval and the audit trail.
 
 mod approving;
+mod backups;
 mod command_line;
 mod configuring;
 mod moving;

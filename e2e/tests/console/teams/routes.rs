@@ -96,6 +96,10 @@ fn calls(world: &World) -> Vec<Call> {
         look("GET /clusters/{cluster}/runs", [200, 200]),
         look("GET /clusters/{cluster}/orphans", [200, 200]),
         change("POST /clusters/{cluster}/recover", [403, 403]),
+        look("GET /clusters/{cluster}/backups", [403, 200]),
+        look("GET /clusters/{cluster}/backups/{id}", [404, 404]).of(&world.hidden_backup),
+        look("GET /clusters/{cluster}/backups/{id}/download", [404, 404]).of(&world.hidden_backup),
+        change("POST /clusters/{cluster}/backups/{id}/delete", [404, 404]).of(&world.hidden_backup),
         look("GET /audit", [403, 403]),
         look("GET /audit/export?format=jsonl", [403, 403]),
         look("GET /tokens", [200, 200]),
@@ -120,6 +124,7 @@ struct World {
     own_run: Run,
     /// Still under way.
     hidden_run: Run,
+    hidden_backup: String,
     token: String,
 }
 
@@ -142,6 +147,8 @@ impl World {
         let purge = author.propose(purge(&purged))?;
         approver.approve(&purge)?.success()?;
         author.on("secret-cluster").change(reset(&group, &[&topic], "earliest"))?;
+        let saving = with(delete_all(&[&team.topic(&team.names.secret, &[1])?]), "backup", true);
+        let saved = author.on("secret-cluster").change(saving)?;
         let token = author.api_post("/tokens", json!({ "name": "secret-script", "days": 1 }))?;
         Ok(Self {
             unasked: author.plan(request.clone())?,
@@ -149,6 +156,7 @@ impl World {
             approved,
             own_run: author.apply(&own)?,
             hidden_run: author.begin(&purge)?,
+            hidden_backup: text(&saved["backups"][0]).into(),
             token: text(&token.success()?["token"]["id"]).into(),
             topic,
             group,

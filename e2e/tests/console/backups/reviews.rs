@@ -1,0 +1,68 @@
+//! What the reviews of a backup and of a restore say, and that it is true.
+
+use super::*;
+
+#[test]
+fn a_cut_beyond_the_last_stable_offset_is_refused_only_with_a_backup() -> Result<()> {
+    let scene = Scene::shared()?;
+    let topic = scene.topic(&[5])?;
+    let open = scene.kafka.begin_transaction(&topic, 0, 3)?;
+
+    for request in [delete_all(&[&topic]), purge(&topic), delete_topic(&topic)] {
+        let plan = scene.plan(saving(request.clone()))?;
+        assert!(plan.notes().iter().all(|notes| notes.contains("!beyond-stable-offset")));
+        assert_mentions(&plan.says("beyond-stable-offset"), &["offset 5"]);
+        assert_eq!(scene.plan(request)?.says("beyond-stable-offset"), "");
+    }
+    scene.succeed(saving(delete_before(&topic, 5)))?;
+    assert_eq!(scene.kafka.start_offsets(&topic)?, [5]);
+    open.abort()
+}
+
+#[test]
+fn a_review_says_when_later_records_would_go_without_a_backup() -> Result<()> {
+    let scene = Scene::shared()?;
+    let (topic, records) = (scene.topic(&[0])?, noise(5, 10));
+    scene.kafka.write(&topic, &records[..3])?;
+    let live = scene.plan(saving(with(purge(&topic), "expect_writes", true)))?;
+    assert_mentions(&live.says("not-in-backup"), &["cannot be restored"]);
+
+    // The others destroy nothing that came after the review.
+    let (cut, whole) = (saving(delete_all(&[&topic])), saving(recreate(&topic)));
+    let (cut, whole) = (scene.plan(cut)?, scene.plan(whole)?);
+    assert_eq!(cut.says("not-in-backup") + &whole.says("not-in-backup"), "");
+    assert_mentions(&cut.says("kept-in-backup"), &["not erased", "7 d"]);
+    scene.kafka.write(&topic, &records[3..])?;
+    scene.apply(&whole)?;
+    assert_eq!(scene.contents(&topic)?, records);
+    scene.apply(&cut)?.assert("succeeded", &["verified: 3 records saved"]);
+    assert_eq!(scene.contents(&topic)?, records[3..]);
+    Ok(())
+}
+
+#[test]
+fn a_restores_review_says_what_the_topic_will_do_to_the_records() -> Result<()> {
+    let scene = Scene::shared()?;
+    let records = noise(3, 10);
+    let deletion = scene.empty(&scene.topic_of(&[], &records)?)?;
+    let review = |overrides: &[(&str, &str)], others: &[Exact], notes: &str| -> Result<_> {
+        let topic = scene.topic_of(overrides, others)?;
+        let plan = scene.plan(with(undo_of(&deletion), "into", &topic))?;
+        assert_eq!(plan.notes(), [notes]);
+        Ok((topic, plan))
+    };
+    let (_, plain) = review(&[], &[], "new-offsets")?;
+    assert_mentions(&plain.says("new-offsets"), &["new offsets", "see them again"]);
+    review(&[("retention.ms", "60000")], &[], "new-offsets retention-removes")?;
+    let newer = [Exact::new("key-1", "newer")];
+    review(&[("cleanup.policy", "compact")], &newer, "new-offsets old-values-win")?;
+
+    let (restamping, began) = ([("message.timestamp.type", "LogAppendTime")], now());
+    let (topic, plan) = review(&restamping, &[], "new-offsets timestamps-replaced")?;
+    scene.apply(&plan)?.assert("succeeded", &["verified"]);
+    let restored = scene.contents(&topic)?;
+    assert!(restored.iter().all(|record| record.timestamp >= Some(began)));
+    let unstamped = |all: Vec<Exact>| Vec::from_iter(all.into_iter().map(|one| one.at(0)));
+    assert_eq!(unstamped(restored), unstamped(records));
+    Ok(())
+}
