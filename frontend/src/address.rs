@@ -32,6 +32,7 @@ pub enum Place {
     /// Offsets at a time.
     Lookup,
     Activity,
+    Backups,
     /// An operation's form, by its slug.
     Form(String),
 }
@@ -64,6 +65,7 @@ impl Address {
             Place::Moves => under(&["moves"]),
             Place::Lookup => under(&["offsets"]),
             Place::Activity => under(&["activity"]),
+            Place::Backups => under(&["backups"]),
             Place::Form(slug) => under(&["change", slug]),
         }
     }
@@ -95,6 +97,7 @@ impl Address {
             ["moves"] => Place::Moves,
             ["offsets"] => Place::Lookup,
             ["activity"] => Place::Activity,
+            ["backups"] => Place::Backups,
             ["change", slug] => Place::Form(slug.into()),
             _ => return Self::Unknown,
         };

@@ -1,6 +1,7 @@
 //! How each kind of subject, and each kind of value, is drawn.
 
 use weir_shared::{
+    backup::Span,
     ids::Offset,
     kafka::TopicSpec,
     plan::{Item, Plan, Subject, Value},
@@ -126,8 +127,29 @@ const LOGS: Layout = Layout {
 
 const RESTORES: Layout = Layout {
     label: "Records",
-    columns: &[Column::text("Partition"), Column::figure("Restored"), Column::figure("Afterwards")],
-    cells: before_and_after,
+    columns: &[
+        Column::text("Partition"),
+        Column::figure("Old offsets"),
+        Column::figure("Restored earlier"),
+        Column::figure("To restore"),
+        Column::figure("New offsets"),
+    ],
+    cells: |item| {
+        let range = |span: Span| {
+            ui::text(format!("{} – {}", text::number(span.start.0), text::number(span.end.0 - 1)))
+        };
+        // Producers may write meanwhile, so only the least is known. A new topic has no log yet.
+        let first = item.log.map_or(0, |log| log.end.0);
+        let [count, offsets] = match item.is_change() {
+            true => [
+                ui::figure(item.records_to_restore()),
+                ui::text(format!("{} or later", text::number(first))),
+            ],
+            false => [widgets::none(), widgets::none()],
+        };
+        let old = item.span.map_or_else(widgets::none, range);
+        vec![subject(&item.subject), old, value(item.before.as_ref()), count, offsets]
+    },
     ..LOGS
 };
 

@@ -2,6 +2,7 @@
 //! one operation from another; it draws subjects, values and notes.
 
 mod approval;
+mod backup;
 mod bars;
 mod equivalent;
 mod items;

@@ -10,11 +10,11 @@ use weir_shared::{
     note::{Digest, Level},
     ops::{Operation, undo::Undo},
     plan::{Subject, Value},
-    run::{Run, RunState, Verdict},
+    run::{Copied, Run, RunState, Verdict},
     text,
 };
 
-use super::{Sender, Stage, approval, items, notes};
+use super::{Sender, Stage, approval, backup, items, notes};
 use crate::{
     address::{self, Address, Place},
     api::Call,
@@ -75,6 +75,7 @@ fn content(run: Signal<Arc<Run>>) -> AnyView {
             {ui::facts("facts", move || facts(&run.get()))}
         </div>
         {sender.failure()}
+        {Live::new(move || backup::of_run(&run.get())).view()}
         {first.plan.needs_approval.then(|| approval::of_run(&first.plan.id))}
         {ui::when(move || run.get().leftover.is_some(), move || leftover(run, sender))}
         {Live::new(noticed).view()}
@@ -177,6 +178,14 @@ fn verdict(run: &Run) -> Cell {
     let headline = ui::styled(&tone.class("headline"), word);
     let mut lines = vec![ui::inline(vec![headline, ui::styled("tally", run.tally.to_string())])];
     lines.push(ui::muted(meaning));
+    if let (None, Some(Copied { done, total })) = (run.verdict, run.progress) {
+        let label = match run.plan.request.backup() {
+            Some(_) => "Backing up. Nothing is deleted until the backup has been read back.",
+            None => "Restoring the records.",
+        };
+        lines.extend([Progress { label, done, total }.with_share(), ui::text(label)]);
+        return ui::stack(lines);
+    }
     match (run.verdict, records_gone(run), run.plan.request.longest_wait()) {
         (Some(_), ..) => {}
         (_, _, Some(seconds)) => {

@@ -12,7 +12,7 @@ use weir_shared::{
     plan::Plan,
 };
 
-use super::{Sender, Stage, approval, bars, equivalent, items, loads, notes};
+use super::{Sender, Stage, approval, backup, bars, equivalent, items, loads, notes};
 use crate::{
     address,
     api::Call,
@@ -95,6 +95,7 @@ fn content(review: Review) -> AnyView {
         </div>
         {approval::of_review(review)}
         {refusals}
+        {ui::when(has_options, move || backup::offer(review))}
         {ui::when(has_options, options)}
         {risks}
         {warnings}

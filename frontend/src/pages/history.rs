@@ -206,7 +206,9 @@ impl History {
         };
         let since = trend.since.filter(|since| *since > trend.from);
         let since = since.map(|at| ui::text(format!("History begins at {}.", ui::time_text(at.0))));
-        ui::group("footnote", [ui::text(hint)].into_iter().chain(since).collect())
+        let is_blank = |it: &TrendPoint| it.lag.is_none() && it.produced.is_none();
+        let gaps = trend.points.iter().any(is_blank).then(|| ui::text("Grey means not observed."));
+        ui::group("footnote", [ui::text(hint)].into_iter().chain(gaps).chain(since).collect())
     }
 
     /// What can be done with a moment that was picked.

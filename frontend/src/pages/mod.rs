@@ -3,6 +3,7 @@
 pub mod activity;
 pub mod approvals;
 pub mod audit;
+pub mod backups;
 pub mod group;
 pub mod groups;
 mod health;

@@ -152,11 +152,11 @@ impl PartialEq for Revoke {
 impl Draw for Revoke {
     /// It asks once more, since whatever uses the token stops working.
     fn draw(&self) -> AnyView {
-        let (id, tokens, armed) = (self.id.clone(), self.tokens, RwSignal::new(false));
-        let press = move || if armed.get() { tokens.revoke(id.clone()) } else { armed.set(true) };
-        let label = Signal::derive(move || if armed.get() { "Revoke for good" } else { "Revoke" });
-        let keep = move || ui::button("button small", "Keep", false, move || armed.set(false));
-        let revoke = ui::button("button small", label, tokens.sender.busy, press);
-        ui::block("inline", vec![revoke, ui::when(move || armed.get(), keep)])
+        let (id, tokens) = (self.id.clone(), self.tokens);
+        let revoke = Box::new(move || tokens.revoke(id.clone()));
+        ui::block(
+            "inline",
+            vec![ui::twice("Revoke", "Revoke for good", tokens.sender.busy.into(), revoke)],
+        )
     }
 }

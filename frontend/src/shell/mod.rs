@@ -90,6 +90,7 @@ fn cluster_page(name: ClusterName, place: Place) -> AnyView {
         Place::Moves => pages::moves::page(),
         Place::Lookup => pages::lookup::page(),
         Place::Activity => pages::activity::page(),
+        Place::Backups => pages::backups::page(),
         Place::Form(slug) => match ops::forms().find(|form| form.slug == slug) {
             Some(form) => form.page(),
             None => not_found("There is no such operation."),

@@ -12,12 +12,13 @@ use crate::{
     ui::{self, Cell, Draw, Icon, Live, Tone},
 };
 
-pub const SECTIONS: [(&str, Icon, Place); 5] = [
+pub const SECTIONS: [(&str, Icon, Place); 6] = [
     ("Overview", Icon::GRID, Place::Overview),
     ("Topics", Icon::LAYERS, Place::Topics),
     ("Groups", Icon::PEOPLE, Place::Groups),
     ("Moves", Icon::SWAP, Place::Moves),
     ("Activity", Icon::CLOCK, Place::Activity),
+    ("Backups", Icon::BOX, Place::Backups),
 ];
 
 /// The pages about all clusters at once that this person has a use for.

@@ -28,6 +28,35 @@ pub fn button(
     erased(class, label.into(), disabled.into(), Box::new(press))
 }
 
+/// A small button for what cannot be undone, which says `again` and waits for a second press.
+pub fn twice(
+    label: &'static str,
+    again: &'static str,
+    busy: Signal<bool>,
+    act: Box<dyn Fn()>,
+) -> AnyView {
+    let armed = RwSignal::new(false);
+    let press = move |click: web_sys::MouseEvent| match armed.get() {
+        false => armed.set(true),
+        // A double click is one press.
+        true if click.detail() > 1 => {}
+        true => act(),
+    };
+    let keep = move || button("button small", "Keep", false, move || armed.set(false));
+    view! {
+        <button
+            type="button"
+            class=move || if armed.get() { "button small danger" } else { "button small" }
+            disabled=busy
+            on:click=press
+        >
+            {Signal::derive(move || String::from(if armed.get() { again } else { label }))}
+        </button>
+        {when(move || armed.get(), keep)}
+    }
+    .into_any()
+}
+
 /// Shows `control`, or a disabled button in its place for as long as there is a `refusal`. That
 /// button takes the focus, so that the keyboard and a finger reach the reason too.
 pub fn unless_refused(

@@ -38,6 +38,8 @@ impl Icon {
     pub const CHEVRON: Self = Self("M4.5 6.5L8 10l3.5-3.5");
     pub const SEAL: Self = Self("M8 14A6 6 0 108 2a6 6 0 000 12zM5.3 8.2l2 2 3.5-4");
     pub const LEDGER: Self = Self("M3.5 2h9v12h-9zM6 5.5h4M6 8h4M6 10.5h2");
+    pub const BOX: Self = Self("M2 2.5h12v3H2zM3 5.5v8h10v-8M6.5 8.5h3");
+    pub const UNPACK: Self = Self("M2.5 9.5v4h11v-4M8 10.5v-8M5 5.5l3-3 3 3");
     pub const PERSON: Self =
         Self("M8 8a2.75 2.75 0 100-5.5A2.75 2.75 0 008 8zM3 13.8a5 3.8 0 0110 0");
 

@@ -52,6 +52,17 @@ impl Form {
         field(name, label, hint, self.input(name.into(), None))
     }
 
+    /// The same, above `more`.
+    pub fn text_over(
+        self,
+        name: &'static str,
+        label: &'static str,
+        hint: &'static str,
+        more: AnyView,
+    ) -> AnyView {
+        field(name, label, hint, vec![self.input(name.into(), None), more].into_any())
+    }
+
     /// A bare input. Without a `label` of its own, it belongs inside a [`field`].
     pub(super) fn input(self, name: String, label: Option<String>) -> AnyView {
         let (id, name) = (field_id(&name), StoredValue::new(name));

@@ -28,8 +28,8 @@ impl Draw for Plots {
         let mut parts = timeline.plots.iter().map(|plot| timeline.draw(plot)).collect_vec();
         let times = axis::times(timeline.from, timeline.until).into_iter();
         let times = times.map(|(at, label)| placed("time", timeline.place(at), 0, label));
-        let zone = ui::styled("zone", axis::zone(timeline.until)).view();
-        parts.push(ui::block("times", [zone].into_iter().chain(times).collect()));
+        parts.push(ui::block("times", times.collect()));
+        parts.push(ui::styled("zone", format!("Times in {}", axis::zone(timeline.until))).view());
         ui::block("plots", parts)
     }
 }
