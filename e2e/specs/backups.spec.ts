@@ -51,7 +51,7 @@ test("deletes with a backup and undoes it, byte for byte", async ({ page, witnes
     await button(page, "Undo").click();
     await expectColumn(page, "Records", "Old offsets", ["0 – 3", "0 – 3"]);
     await expectColumn(page, "Records", "To restore", ["4", "1"]);
-    await expect(page.getByText(/new offsets/)).toBeVisible();
+    await expect(page.getByText("Consumers will see them again")).toBeVisible();
     await checkAccessibility(page);
     await apply(page, "Restore 5 records");
     await expectColumn(page, "Records", "Read back", ["4", "1"]);

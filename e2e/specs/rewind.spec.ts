@@ -32,7 +32,7 @@ test("rewinds a group to before a bad deploy, and brings it back once deleted", 
   await witness.commit(group, topic, [20, 30]);
   const config = `
 [history]
-interval = "1s"
+interval_seconds = 1
 [[cluster]]
 name = "default"
 bootstrap_server = "${demo().bootstrap}"`;
@@ -91,6 +91,7 @@ bootstrap_server = "${demo().bootstrap}"`;
     guard.expectFailedRequest(new RegExp(`/groups/${group}$`), 404);
     await page.goto(groupPage);
     await button(page, "Bring the group back").click();
+    await page.getByRole("checkbox", { name: "new-group" }).check();
     await apply(page, "Reset 2 partitions");
     expect(await witness.committed(group, topic)).toEqual([60, 75]);
   });

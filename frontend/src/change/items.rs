@@ -117,12 +117,12 @@ fn table(
     filter: Filter,
 ) -> AnyView {
     let shown = Memo::new(move |_| {
-        let (source, search) = (source.get(), filter.search.read().trim().to_lowercase());
+        let (source, search) = (source.get(), ui::lowercase(filter.search.read().trim()));
         let show = filter.show.get();
         let is_shown = |(index, item): &(usize, &Item)| {
             layout::of(source.plan(), item).label == layout.label
                 && source.passes(&show, *index, item)
-                && (search.is_empty() || item.subject.to_string().to_lowercase().contains(&search))
+                && (search.is_empty() || ui::lowercase(&item.subject.to_string()).contains(&search))
         };
         let items = source.plan().items.iter().enumerate();
         items.filter(is_shown).map(|(index, _)| index).collect::<Vec<_>>()

@@ -160,7 +160,7 @@ fn targets(is_open: RwSignal<bool>, search: RwSignal<String>) -> Memo<Vec<Target
             href: clusters::href(&it.name),
         }));
         all.extend(ops::forms().map(|form| target("operation", form.title, form.place())));
-        let search = search.read().trim().to_lowercase();
+        let search = ui::lowercase(search.read().trim());
         if search.is_empty() {
             return all;
         }
@@ -182,8 +182,8 @@ fn targets(is_open: RwSignal<bool>, search: RwSignal<String>) -> Memo<Vec<Target
             all.push(target("group", name, Place::Group(name.clone())));
         }
         // The answers may be to an earlier keystroke, and Enter must not follow one of those.
-        all.retain(|target| is_pattern || target.label.to_lowercase().contains(&search));
-        if let Some(exact) = all.iter().position(|target| target.label.to_lowercase() == search) {
+        all.retain(|target| is_pattern || ui::lowercase(&target.label).contains(&search));
+        if let Some(exact) = all.iter().position(|target| ui::lowercase(&target.label) == search) {
             all[..=exact].rotate_right(1);
         }
         all

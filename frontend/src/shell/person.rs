@@ -57,7 +57,7 @@ fn role(grant: &Grant) -> Cell {
         [("Clusters", &grant.clusters), ("Topics", &grant.topics), ("Groups", &grant.groups)];
     let limits = scopes.into_iter().filter(|(_, patterns)| !patterns.is_all());
     let limits = limits.map(|(kind, patterns)| match patterns.texts() {
-        [] => ui::muted(format!("No {}", kind.to_lowercase())),
+        [] => ui::muted(format!("No {}", kind.to_ascii_lowercase())),
         texts => ui::inline(vec![ui::muted(kind), ui::name(texts.iter().join(", "))]),
     });
     let limits = limits.collect_vec();

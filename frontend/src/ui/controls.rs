@@ -44,6 +44,7 @@ pub fn twice(
     };
     let keep = move || button("button small", "Keep", false, move || armed.set(false));
     view! {
+        {when(move || armed.get(), keep)}
         <button
             type="button"
             class=move || if armed.get() { "button small danger" } else { "button small" }
@@ -52,7 +53,6 @@ pub fn twice(
         >
             {Signal::derive(move || String::from(if armed.get() { again } else { label }))}
         </button>
-        {when(move || armed.get(), keep)}
     }
     .into_any()
 }
@@ -145,6 +145,14 @@ pub fn search_box(label: &'static str, value: Signal<String>, set: Box<dyn Fn(St
         </div>
     }
     .into_any()
+}
+
+/// For a search that ignores case. The browser has Unicode's tables, so the page need not.
+pub fn lowercase(text: &str) -> String {
+    match text.is_ascii() {
+        true => text.to_ascii_lowercase(),
+        false => js_sys::JsString::from(text).to_lower_case().into(),
+    }
 }
 
 pub fn toolbar(tools: Vec<AnyView>) -> AnyView {
