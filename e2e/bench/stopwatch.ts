@@ -39,8 +39,10 @@ export function installStopwatch() {
   const rows = () => [...document.querySelectorAll("main tbody, main .pager")].map((it) => it.textContent).join("");
 
   const otherRows = (before: string) =>
-    new Promise<void>((resolve) => {
+    new Promise<void>((resolve, reject) => {
       const observer = new MutationObserver(() => {
+        const alert = document.querySelector("main [role=alert]")?.textContent;
+        if (alert && !rows()) reject(new Error(`the page says: ${alert}`));
         if (["", before].includes(rows())) return;
         observer.disconnect();
         resolve();
