@@ -10,6 +10,7 @@ mod cluster;
 mod config;
 mod engine;
 mod error;
+mod history;
 mod http;
 pub mod kafka;
 mod records;

@@ -2,6 +2,7 @@
 //! hundred viewers cost Kafka what one does.
 
 use std::{
+    mem,
     sync::{
         Arc, Mutex, PoisonError,
         atomic::{AtomicU64, Ordering},
@@ -12,23 +13,24 @@ use std::{
 use futures::FutureExt;
 use tokio::{
     sync::{Notify, watch},
-    time::{Instant, sleep, timeout},
+    time::{Instant, sleep, sleep_until, timeout},
 };
 use weir_shared::{
     access::{Redact, Sight},
     api::Event,
     facts::{Facts, Gap, Reading, Table},
+    history::Statuses,
     ids::{BrokerId, Timestamp},
     kafka::LogDirs,
     memory::origins_seen,
     views::{Speedometer, Survey},
 };
 
-use crate::{clock, cluster::Cluster, engine::Engine};
+use crate::{clock, cluster::Cluster, engine::Engine, history::Sampler};
 
 const WATCHED_PAUSE: Duration = Duration::from_secs(2);
-const IDLE_PAUSE: Duration = Duration::from_secs(25);
-/// The pause is at least this many times a refresh, which bounds our share of the brokers' time.
+/// The pause is this many times a refresh, which bounds our share of the brokers' time, unless the
+/// history needs a sample sooner.
 const PAUSE_PER_REFRESH: u32 = 9;
 /// Sizes are dear to list, and change slowly unless something moves.
 const SIZES_LIFETIME: Duration = Duration::from_secs(30);
@@ -85,6 +87,7 @@ impl State {
 #[derive(Default)]
 pub struct SnapshotCell {
     state: watch::Sender<State>,
+    pub statuses: watch::Sender<Statuses>,
     looked_at: Notify,
     changed: Notify,
     /// Counts the times that the snapshot became too old to be served without a short wait.
@@ -123,6 +126,8 @@ pub async fn keep_fresh(engine: Arc<Engine>, cluster: Arc<Cluster>) {
     let cell = &cluster.snapshot;
     let mut speedometer = Speedometer::default();
     let mut earlier_topics = Table::default();
+    let mut sampler = Sampler::start(engine.clone(), cluster.clone());
+    let mut follows_run = false;
     loop {
         let started = Instant::now();
         let before = cell.state();
@@ -130,6 +135,7 @@ pub async fn keep_fresh(engine: Arc<Engine>, cluster: Arc<Cluster>) {
         let previous = before.latest.as_deref().filter(|_| before.covers == covers);
         let state = match refresh(&cluster, previous).await {
             Ok((mut snapshot, facts)) => {
+                sampler.offer(&facts, started, mem::take(&mut follows_run));
                 speedometer.measure(Arc::make_mut(&mut snapshot.survey), snapshot.read_at);
                 let origins = origins_seen(&earlier_topics, &facts);
                 if let Err(error) =
@@ -153,16 +159,20 @@ pub async fn keep_fresh(engine: Arc<Engine>, cluster: Arc<Cluster>) {
 
         let share = if failed { Duration::ZERO } else { started.elapsed() * PAUSE_PER_REFRESH };
         let pause = async {
-            sleep(share.clamp(WATCHED_PAUSE, IDLE_PAUSE)).await;
+            sleep(share.max(WATCHED_PAUSE)).await;
             if !watched && !failed && cell.looked_at.notified().now_or_never().is_none() {
                 cell.outdatings.fetch_add(1, Ordering::Relaxed);
-                let _ = timeout(IDLE_PAUSE.saturating_sub(share), cell.looked_at.notified()).await;
+                cell.looked_at.notified().await;
             }
         };
         tokio::select! {
             () = pause => {}
-            // The run's own answer goes first.
-            () = cell.changed.notified() => sleep(AFTER_RUN).await,
+            () = sleep_until(sampler.due()), if !failed => {}
+            () = cell.changed.notified() => {
+                follows_run = true;
+                // The run's own answer goes first.
+                sleep(AFTER_RUN).await;
+            }
         }
     }
 }

@@ -21,7 +21,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     backup::{Backup, Restored, Restoring},
-    ids::{BackupId, BrokerId, GroupId, Offset, RunId, TopicName, TopicPartition},
+    history::Past,
+    ids::{BackupId, BrokerId, GroupId, Offset, RunId, Timestamp, TopicName, TopicPartition},
     kafka::{
         ANY_TOPIC, Acl, AclResource, Cluster, Commits, Group, GroupList, Log, LogDirs, Mark, Moves,
         Partition, Position, Reply, Resource, Rights, Settings, Topic, TopicSpec,
@@ -63,6 +64,8 @@ pub struct Facts {
     pub backups: Table<BackupId, Option<Backup>>,
     /// From comparing a backup with a read of the partition.
     pub restored: Table<Restoring, Restored>,
+    /// From Weir's store: where a group stood at a moment.
+    pub pasts: Table<(GroupId, Timestamp), Past>,
     /// What brokers have told, in passing, of the topics and groups that were read.
     pub rights: FxHashMap<AclResource, Rights>,
     wants_rights: AtomicBool,

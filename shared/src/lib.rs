@@ -12,6 +12,7 @@ pub mod backup;
 pub mod equivalent;
 pub mod facts;
 pub mod files;
+pub mod history;
 pub mod ids;
 pub mod input;
 pub mod json;

@@ -3,6 +3,7 @@
 mod audit;
 mod backups;
 mod cluster;
+mod history;
 mod reload;
 mod role;
 mod sign_in;
@@ -17,6 +18,7 @@ use weir_shared::input::Invalid;
 pub use self::{
     audit::{Audit, WebhookUrl},
     backups::{Backups, S3},
+    history::History,
     reload::{Live, keep_current},
     sign_in::{Oidc, Proxy, SignIn, User},
     value::{FilePath, PublicUrl, Secret, base_path},
@@ -35,6 +37,7 @@ pub struct Config {
     pub sign_in: Option<SignIn>,
     pub roles: Roles,
     pub audit: Audit,
+    pub history: History,
     pub backups: Backups,
     #[serde(skip)]
     outline: Outline,
@@ -117,6 +120,7 @@ impl Config {
             Some(_) => return Err(Invalid::new("store.lease_seconds", "must be from 3 to 3600")),
         }
         self.backups.check()?;
+        self.history.check()?;
         self.roles.check(&names)?;
         let approving = self.clusters.iter().find(|cluster| cluster.asks_for_approval());
         match (&self.sign_in, approving) {

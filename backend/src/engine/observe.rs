@@ -12,7 +12,7 @@ use weir_shared::{
 };
 
 use super::Engine;
-use crate::cluster::Cluster;
+use crate::{cluster::Cluster, history};
 
 /// How long a topic is watched to see whether it is being written.
 const MOMENT: Duration = Duration::from_millis(300);
@@ -27,7 +27,9 @@ impl Engine {
             let (memory, runs) = (facts.memory.take_questions(), facts.runs.take_questions());
             let (backups, restored) =
                 (facts.backups.take_questions(), facts.restored.take_questions());
-            let asks_store = [memory.len(), runs.len(), backups.len(), restored.len()] != [0; 4];
+            let pasts = facts.pasts.take_questions();
+            let asks_store = !pasts.is_empty()
+                || [memory.len(), runs.len(), backups.len(), restored.len()] != [0; 4];
             if asks_store {
                 // The store is keyed by the cluster's id.
                 let _ = facts.cluster();
@@ -37,6 +39,14 @@ impl Engine {
                 let id = facts.cluster().map(|cluster| cluster.id.clone());
                 for () in memory {
                     facts.memory.answer((), recall(&id, |id| self.store.memory(id)).await);
+                }
+                if !pasts.is_empty() {
+                    let found = recall(&id, |id| history::pasts(&self.store, id, &pasts)).await;
+                    let each =
+                        |index: usize| Ok(found.as_ref().map_err(Gap::clone)?[index].clone());
+                    facts.pasts.extend(
+                        pasts.into_iter().enumerate().map(|(index, key)| (key, each(index))),
+                    );
                 }
                 for run in runs {
                     let found = recall(&id, |id| self.effective_run(id, &run)).await;

@@ -18,6 +18,7 @@ mod records;
 pub mod routes;
 mod runs;
 pub mod tls;
+mod trends;
 
 use std::sync::Arc;
 

@@ -40,7 +40,23 @@ pub async fn topics(on: On, Query(query): Query<ListQuery>) -> Result<Json<Page<
 }
 
 pub async fn groups(on: On, Query(query): Query<ListQuery>) -> Result<Json<Page<GroupRow>>> {
-    list(&on, &query, |survey| &survey.groups, Rows::groups).await
+    let add_statuses = |rows: &mut [GroupRow]| {
+        let (statuses, now) = (on.0.snapshot.statuses.borrow(), clock::now());
+        rows.iter_mut().for_each(|row| row.status = statuses.of(&row.name, &on.1, now));
+    };
+    // Only this order needs the status of the groups on other pages.
+    if !query.live && query.sort.trim_start_matches('-') == "status" {
+        let snapshot = on.0.snapshot.latest().await?;
+        let Rows { mut rows, gap, hidden } = snapshot.within(&on.1).groups.clone();
+        add_statuses(&mut rows);
+        let (items, total) = query.select(&rows)?;
+        return Ok(Json(Page { items, total, read_at: snapshot.read_at, gap, hidden }));
+    }
+    let mut page = list(&on, &query, |survey| &survey.groups, Rows::groups).await?;
+    if !query.live {
+        add_statuses(&mut page.items);
+    }
+    Ok(page)
 }
 
 pub async fn moves(on: On, Query(query): Query<ListQuery>) -> Result<Json<Page<MoveRow>>> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use aide::axum::ApiRouter;
 
-use super::{approvals, audit, backups, changes, events, reads, records, runs};
+use super::{approvals, audit, backups, changes, events, reads, records, runs, trends};
 use crate::engine::Engine;
 
 /// Whether the routes go into the OpenAPI document. Describing them would slow every command down.
@@ -50,6 +50,8 @@ pub fn guarded(engine: Arc<Engine>, audience: Audience) -> ApiRouter {
         get "/plans/{id}/boundaries" => records::boundaries, "The records on either side of a plan's offsets";
         get "/clusters/{cluster}/groups" => reads::groups, "List groups with their lag";
         get "/clusters/{cluster}/groups/{name}" => reads::group, "One group, read live";
+        get "/clusters/{cluster}/topics/{name}/trend" => trends::of_topic, "A topic's rates and its groups' lag over time";
+        get "/clusters/{cluster}/groups/{name}/trend" => trends::of_group, "A group's lag and rates over time, and its status";
         post "/clusters/{cluster}/describe-groups" => reads::describe_groups, "Many groups, read live";
         get "/clusters/{cluster}/partitions" => reads::partitions, "Every topic's partitions, read live";
         post "/clusters/{cluster}/offsets" => reads::offsets, "Look offsets up by position or time";

@@ -9,7 +9,7 @@ use weir_shared::{
     input::Invalid,
 };
 
-use super::{Store, history::like, text};
+use super::{Store, activity::like, text};
 
 /// What [`entry`] reads. A query goes on with its conditions.
 pub(super) const ENTRIES: &str = "

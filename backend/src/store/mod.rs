@@ -5,6 +5,8 @@
 //! - Columns are `TEXT` or `BIGINT`. Bind and read `&str`, `String`, `i64` and `Option`s of them.
 //!   There are no booleans: store 0 or 1, or a time that may be null, and select `COUNT(*)`, not
 //!   `EXISTS`. Cast a `SUM` to `BIGINT`. Ids come from [`new_id`], not from the database.
+//! - Bytes go in a `BYTEA` column, bound and read as `Vec<u8>`. SQLite takes any name for a type,
+//!   and leaves a blob as it is.
 //! - Parameters are `$1`, `$2`…, and each one that is bound is used. `QueryBuilder::push_bind`
 //!   writes `?`, which PostgreSQL refuses. A parameter keeps one type, even when it is `None`.
 //! - Text from outside goes through [`text`], unless it is inside JSON.
@@ -16,6 +18,7 @@
 //! - In PostgreSQL a failed statement spoils its transaction, and so does a pause of seconds.
 
 mod accounts;
+mod activity;
 mod approvals;
 mod attempts;
 mod audit;
@@ -23,7 +26,7 @@ mod audit_queue;
 mod audit_search;
 mod backups;
 mod census;
-mod history;
+mod frames;
 mod hold;
 mod inspect;
 mod lease;
@@ -36,6 +39,7 @@ mod postgres;
 mod recovery;
 mod runs;
 mod sqlite;
+mod tapes;
 mod tokens;
 mod turns;
 
@@ -51,13 +55,15 @@ use weir_shared::ids::RunId;
 use self::owner::Owner;
 pub use self::{
     accounts::{Account, NewSession},
+    activity::RunFilter,
     attempts::Counter,
     audit::{About, AuditEvent},
     audit_queue::Outlet,
     audit_search::AuditFilter,
-    history::RunFilter,
+    frames::{Head, Strip},
     locks::Conflict,
     runs::{Begun, StepProgress, StoredRun},
+    tapes::{Cue, ReelKey, TapeRow},
 };
 
 /// In order. Add new ones at the end.
@@ -66,6 +72,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("runs", include_str!("migrations/0001_runs.sql")),
     ("approvals", include_str!("migrations/0002_approvals.sql")),
     ("people", include_str!("migrations/0003_people.sql")),
+    ("history", include_str!("migrations/0004_history.sql")),
 ];
 
 pub struct Store {

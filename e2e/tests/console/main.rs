@@ -15,6 +15,7 @@ mod delete_records;
 mod differential;
 mod equivalents;
 mod group_types;
+mod history;
 mod hosting;
 mod metrics;
 mod moves;

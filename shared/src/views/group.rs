@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Listed, SortKey, Total};
+use super::{Listed, SortKey, Status, Total};
 use crate::{
     facts::{Facts, Gap, Reading},
     ids::{GroupId, Offset, PartitionId, TopicName},
@@ -28,6 +28,9 @@ pub struct GroupRow {
     /// Null when none of it is known. With a `gap`, a partial total.
     pub lag: Option<u64>,
     pub gap: Option<Gap>,
+    /// From the history, so not in a list that is read live.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status: Option<Status>,
 }
 
 impl GroupRow {
@@ -54,12 +57,13 @@ impl GroupRow {
             topic_lags: topics.into_values().collect(),
             lag: lag.known,
             gap: commits.err().or(lag.gap).or(facts.hidden_topics()),
+            status: None,
         }
     }
 }
 
 impl Listed for GroupRow {
-    const COLUMNS: &[&str] = &["name", "type", "state", "members", "topics", "lag"];
+    const COLUMNS: &[&str] = &["name", "type", "state", "members", "topics", "lag", "status"];
 
     fn matches(&self, is_match: &dyn Fn(&str) -> bool) -> bool {
         is_match(&self.name)
@@ -72,6 +76,7 @@ impl Listed for GroupRow {
             "members" => self.members.map(SortKey::Number),
             "topics" => Some(SortKey::Number(self.topics.len() as u64)),
             "lag" => self.lag.map(SortKey::Number),
+            "status" => self.status.map(|status| SortKey::Number(status as u64)),
             _ => Some(SortKey::Text(&self.name)),
         }
     }

@@ -33,6 +33,9 @@ pub struct Trend {
     pub until: Timestamp,
     /// The cluster's oldest observation. Absent while there is none.
     pub since: Option<Timestamp>,
+    /// For a group: its last observation with commits in the window. A reset to the position at
+    /// this time brings a deleted group back.
+    pub last_seen: Option<Timestamp>,
     /// Oldest first, and a few hundred at most. They are not evenly spaced.
     pub points: Vec<TrendPoint>,
     /// The runs in the window that touched it, oldest first.

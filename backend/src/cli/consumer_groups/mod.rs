@@ -2,6 +2,7 @@
 
 mod reset;
 mod show;
+mod status;
 
 use clap::ArgGroup;
 use weir_shared::{
@@ -90,6 +91,7 @@ impl Args {
         let consent = Consent { yes: self.execute || self.consent.yes, ..self.consent };
         match () {
             () if self.list => self.show.list(session).await,
+            () if self.show.status => status::show(session, &groups).await,
             () if self.describe => self.show.describe(session, &groups).await,
             () if self.delete => session.change(DeleteGroups { groups }, &consent).await,
             () if self.delete_offsets => {

@@ -53,6 +53,9 @@ pub struct Reset {
     /// To where another group is
     #[arg(long, value_name = "GROUP", group = "to")]
     to_group: Option<String>,
+    /// To where the group itself stood at this time, by a server's history. Brings a deleted one back
+    #[arg(long, value_name = "TIME", group = "to", value_parser = values::time)]
+    to_position_at: Option<Timestamp>,
     /// To the offsets of a CSV file: [group,]topic,partition,offset. Needs no --topic
     #[arg(long, value_name = "FILE", group = "to")]
     pub from_file: Option<PathBuf>,
@@ -109,6 +112,7 @@ impl Reset {
             .or(self.to_offset.map(Target::Offset))
             .or(self.skip_record.map(Target::Past))
             .or(self.to_datetime.map(Target::Time))
+            .or(self.to_position_at.map(Target::PositionAt))
             .or(self.by_duration.map(Target::Ago))
             .or(self.to_group.as_deref().map(|group| Target::Group(group.into())))
             .ok_or_else(|| Invalid::new("--reset-offsets", "needs a target, such as --to-earliest"))

@@ -51,6 +51,10 @@ pub struct Show {
     /// With --describe: show the members
     #[arg(long, conflicts_with_all = only(&["describe"]), conflicts_with = "state")]
     members: bool,
+    /// With --describe: show whether it keeps up, and its lag in time, from a server's history
+    #[arg(long, conflicts_with_all = only(&["describe"]))]
+    #[arg(conflicts_with_all = ["state", "members", "offsets", "verbose"])]
+    pub status: bool,
     /// With --members: add each one's partitions
     #[arg(long, conflicts_with_all = only(&["describe"]))]
     verbose: bool,

@@ -13,6 +13,7 @@ mod records;
 mod rights;
 mod routes;
 mod trail;
+mod trends;
 mod waiting;
 
 use weir_e2e::{ConsoleBuilder, Witness};

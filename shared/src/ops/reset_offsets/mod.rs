@@ -1,10 +1,14 @@
 //! Reset offsets: choose where stopped groups resume, now or as soon as they have stopped.
 
+mod position_at;
 mod skip;
 mod target;
 mod when_empty;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    mem,
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -72,10 +76,14 @@ impl Operation for ResetOffsets {
             Scope::Topics(selections) => Some(draft.select_all(facts, selections)?),
         };
         let listed = self.listed()?;
-        let groups = match (&listed, &self.groups) {
+        let mut groups = match (&listed, &self.groups) {
             (Some(listed), Groups::All) => listed.keys().copied().collect(),
             _ => self.groups.resolve_all(facts)?,
         };
+        if let Target::PositionAt(moment) = self.to {
+            let (groups, times) = (mem::take(&mut groups), (moment, context.now));
+            self.plan_return(facts, times, &groups, chosen.as_ref(), &mut draft)?;
+        }
         for id in groups {
             let Some(standing) = Standing::read(facts, id, &mut draft) else { continue };
             let offsets = listed.as_ref().map(|listed| listed.get(id));

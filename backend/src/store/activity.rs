@@ -3,7 +3,13 @@
 use anyhow::Result;
 use futures::TryStreamExt;
 use sqlx::AssertSqlSafe;
-use weir_shared::{access::Access, api::ListQuery, ids::ClusterId, input::Invalid, run::RunRow};
+use weir_shared::{
+    access::Access,
+    api::ListQuery,
+    ids::{ClusterId, Timestamp},
+    input::Invalid,
+    run::RunRow,
+};
 
 use super::{Store, text};
 
@@ -67,6 +73,24 @@ impl Store {
                 .await?;
         let rows = listings.iter().map(|listing| serde_json::from_str(listing));
         Ok(Ok((rows.collect::<Result<_, _>>()?, usize::try_from(total)?)))
+    }
+
+    /// Those of a cluster's runs since a time that pass `keep`, oldest first, in sight or not.
+    pub async fn runs_since(
+        &self,
+        cluster: &ClusterId,
+        since: Timestamp,
+        keep: impl Fn(&RunRow) -> bool,
+    ) -> Result<Vec<RunRow>> {
+        let listings = sqlx::query_scalar(
+            "SELECT listing FROM runs WHERE cluster_id = $1 AND started_at >= $2 ORDER BY started_at",
+        );
+        let mut listings = listings.bind(&**cluster).bind(since.0).fetch(&self.pool);
+        let mut rows = Vec::new();
+        while let Some::<String>(listing) = listings.try_next().await? {
+            rows.extend(Some(serde_json::from_str(&listing)?).filter(&keep));
+        }
+        Ok(rows)
     }
 }
 
