@@ -35,6 +35,7 @@ test("a plan goes from its author through approval to the audit trail", async ({
   await author.getByRole("checkbox", { name: "unread-records" }).check();
   await confirm(author, topic);
   await expect(button(author, "Ask for approval"), "without a reason").toBeDisabled();
+  await expect(table(author, "Boundary records")).toContainText("value-49");
   await ask(author, reason);
   await expect(approval(author)).toContainText(author.url());
   await expect(button(author, "Approve")).toHaveCount(0);
@@ -47,6 +48,7 @@ test("a plan goes from its author through approval to the audit trail", async ({
   await expect(approval(approver)).toContainText(reason);
   await expect(approver.getByText("Accepted by the author")).toBeVisible();
   await expect(approver.getByRole("checkbox")).toHaveCount(0);
+  await expect(table(approver, "Boundary records")).toContainText("value-49");
   await field(approver, "Comment").fill("Checked with the shop");
   await button(approver, "Approve").click();
 
@@ -60,12 +62,16 @@ test("a plan goes from its author through approval to the audit trail", async ({
 
   await admin.goto("/audit");
   await admin.getByRole("searchbox").fill(topic);
-  await expectColumn(admin, "Audit trail", "Event", ["finished", "started", "approved", "approval requested"]);
-  await expectColumn(admin, "Audit trail", "Person", ["operator", "operator", "approver", "operator"]);
+  await expectColumn(admin, "Audit trail", "Event", [
+    "finished", "started", "approved", "records read", "approval requested", "records read",
+  ]);
+  await expectColumn(admin, "Audit trail", "Person", [
+    "operator", "operator", "approver", "approver", "operator", "operator",
+  ]);
   await checkTwoLooks(admin);
   const lines = (await exported(admin, "Export JSON Lines")).trim().split("\n");
   const events = lines.map((line) => (JSON.parse(line) as { event: string }).event);
-  expect(events.sort()).toEqual(["approval-requested", "approved", "finished", "started"]);
+  expect(events.sort()).toEqual(["approval-requested", "approved", "finished", "records-read", "records-read", "started"]);
 
   await admin.getByRole("combobox", { name: "Event" }).selectOption("approved");
   await admin.getByLabel("From", { exact: true }).fill("2100-01-02T03:04");
