@@ -1,9 +1,14 @@
-use std::process::ExitCode;
+use std::{io, process::ExitCode};
 
 use clap::Parser;
 use weir_console::cli::Cli;
 
-#[tokio::main]
-async fn main() -> ExitCode {
-    Cli::parse().run().await
+/// Unoptimised, the Avro library takes 35 kB for each level of a record, and the deepest that Weir
+/// decodes would overflow the usual 2 MiB. Only what is used takes memory.
+const STACK_BYTES: usize = 8 << 20;
+
+fn main() -> io::Result<ExitCode> {
+    let mut runtime = tokio::runtime::Builder::new_multi_thread();
+    let runtime = runtime.enable_all().thread_stack_size(STACK_BYTES).build()?;
+    Ok(runtime.block_on(async { Cli::parse().run().await }))
 }
