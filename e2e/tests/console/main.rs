@@ -32,6 +32,7 @@ mod reset_when_empty;
 mod runs;
 mod safety;
 mod scale;
+mod schemas;
 mod secured;
 mod sign_in;
 mod skip_record;
