@@ -7,6 +7,7 @@ export interface Demo {
   console: string;
   bootstrap: string;
   witness: string;
+  registry: string;
 }
 
 /**

@@ -1,4 +1,6 @@
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -13,16 +15,21 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 /** Live consumers of every kind. */
 record Consumers(Kafka kafka, Groups groups, Clients clients) {
     private static final Duration POLL = Duration.ofMillis(200);
+    private static final Duration STUCK_FOR = Duration.ofMinutes(1);
+    private static final Duration DOWN_FOR = Duration.ofSeconds(10);
 
     /**
      * The kind is {@code classic}, {@code consumer}, {@code share} or {@code assigned}. A paused
      * consumer joins, but neither reads nor commits. Properties are the Kafka consumer's own.
+     * One with {@code failsOn} stops short of a value with that text, and in time crashes.
      */
     record Start(
             String kind,
             String group,
             List<String> topics,
             boolean paused,
+            long takesMs,
+            String failsOn,
             Map<String, String> properties) {}
 
     /** Gives the client id, once the consumer is in a stable group or has its positions. */
@@ -73,6 +80,20 @@ record Consumers(Kafka kafka, Groups groups, Clients clients) {
             BooleanSupplier wanted,
             AtomicBoolean positioned)
             throws Exception {
+        while (wanted.getAsBoolean()) {
+            consumeUntilCrash(request, settings, wanted, positioned);
+            var back = Instant.now().plus(DOWN_FOR);
+            Kafka.await("the restart", () -> !wanted.getAsBoolean() || Instant.now().isAfter(back));
+        }
+    }
+
+    private void consumeUntilCrash(
+            Start request,
+            Map<String, Object> settings,
+            BooleanSupplier wanted,
+            AtomicBoolean positioned)
+            throws Exception {
+        var crash = Instant.MAX;
         try (var consumer = new KafkaConsumer<byte[], byte[]>(settings)) {
             if (request.kind().equals("assigned")) {
                 consumer.assign(partitions(request.topics()));
@@ -81,14 +102,37 @@ record Consumers(Kafka kafka, Groups groups, Clients clients) {
             } else {
                 consumer.subscribe(request.topics());
             }
-            while (wanted.getAsBoolean()) {
+            while (wanted.getAsBoolean() && Instant.now().isBefore(crash)) {
                 // What slips through just after an assignment is never committed.
                 if (request.paused()) {
                     consumer.pause(consumer.assignment());
                 }
-                consumer.poll(POLL);
+                var polled = consumer.poll(POLL);
+                for (var record : polled) {
+                    var partition = new TopicPartition(record.topic(), record.partition());
+                    if (fails(request, record.value()) && !consumer.paused().contains(partition)) {
+                        consumer.seek(partition, record.offset());
+                        consumer.pause(List.of(partition));
+                        crash = Instant.now().plus(STUCK_FOR);
+                    }
+                    if (request.takesMs() > 0) {
+                        Thread.sleep(request.takesMs());
+                        // Partitions take turns, or all but one would stand still for minutes.
+                        consumer.pause(List.of(partition));
+                    }
+                }
+                if (request.takesMs() > 0
+                        && (polled.isEmpty() || consumer.paused().equals(consumer.assignment()))) {
+                    consumer.resume(consumer.assignment());
+                }
             }
         }
+    }
+
+    private static boolean fails(Start request, byte[] value) {
+        return request.failsOn() != null
+                && value != null
+                && new String(value, StandardCharsets.UTF_8).contains(request.failsOn());
     }
 
     private static void share(Start request, Map<String, Object> settings, BooleanSupplier wanted) {

@@ -108,6 +108,10 @@ pub struct Consumer {
     group: String,
     topics: Vec<String>,
     paused: bool,
+    #[serde(rename = "takesMs")]
+    takes_ms: u128,
+    #[serde(rename = "failsOn")]
+    fails_on: Option<String>,
     properties: BTreeMap<String, String>,
 }
 
@@ -137,6 +141,17 @@ impl Consumer {
         Self { paused: true, ..self }
     }
 
+    /// Spends this long on each record.
+    pub fn taking(self, time: std::time::Duration) -> Self {
+        Self { takes_ms: time.as_millis(), ..self }.property("max.poll.records", "1")
+    }
+
+    /// Gets no further in a partition than a value with this text. After a minute of that it
+    /// crashes, and is back in ten seconds.
+    pub fn failing_on(self, text: &str) -> Self {
+        Self { fails_on: Some(text.to_owned()), ..self }
+    }
+
     /// Any setting of Kafka's consumer, such as `client.id`.
     pub fn property(mut self, key: &str, value: &str) -> Self {
         self.properties.insert(key.to_owned(), value.to_owned());
@@ -145,6 +160,14 @@ impl Consumer {
 
     fn new(kind: &'static str, group: &str, topics: &[&str]) -> Self {
         let topics = topics.iter().map(ToString::to_string).collect();
-        Self { kind, group: group.to_owned(), topics, paused: false, properties: BTreeMap::new() }
+        Self {
+            kind,
+            group: group.to_owned(),
+            topics,
+            paused: false,
+            takes_ms: 0,
+            fails_on: None,
+            properties: BTreeMap::new(),
+        }
     }
 }

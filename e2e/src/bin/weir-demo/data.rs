@@ -19,7 +19,7 @@ const PRODUCTS: &[(&str, u32)] = &[
 ];
 
 pub struct Data {
-    random: Rng,
+    pub random: Rng,
     now: i64,
 }
 
@@ -31,10 +31,12 @@ impl Data {
 
     /// `count` records, spread evenly over the last two days.
     pub fn history(&mut self, count: i64, make: fn(&mut Self, i64) -> Record) -> Vec<Record> {
-        let start = self.now - HISTORY_MS;
-        (0..count)
-            .map(|number| make(self, number).at(start + HISTORY_MS * number / count))
-            .collect()
+        (0..count).map(|number| make(self, number).at(self.time(number, count))).collect()
+    }
+
+    /// The time of one of `count` records in such a history.
+    pub fn time(&self, number: i64, count: i64) -> i64 {
+        self.now - HISTORY_MS + HISTORY_MS * number / count
     }
 
     pub fn order(&mut self, number: i64) -> Record {
@@ -68,6 +70,18 @@ impl Data {
         Record::new(&order, json!({ "order": order, "error": error, "attempts": 5 }))
     }
 
+    pub fn refund(&mut self, number: i64) -> Record {
+        let (product, price) = self.pick(PRODUCTS);
+        let value = json!({
+            "order": order_id(number),
+            "product": product,
+            "amount_cents": price,
+            "currency": "EUR",
+            "reason": self.pick(&["damaged", "wrong item", "arrived late", "not wanted"]),
+        });
+        Record::new(order_id(number), value)
+    }
+
     pub fn shipment(&mut self, number: i64) -> Record {
         let value = json!({
             "order": order_id(number),
@@ -99,11 +113,11 @@ impl Data {
         Record::new(session, value)
     }
 
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
         choices[self.random.usize(..choices.len())]
     }
 }
 
-fn order_id(number: i64) -> String {
+pub fn order_id(number: i64) -> String {
     format!("ord-{}", 100_000 + number)
 }

@@ -1,18 +1,22 @@
 //! A real three-broker cluster with a shop's data, and the console on it.
 
 mod data;
+mod records;
 mod shop;
 mod team;
 
 use std::time::{Duration, SystemTime};
 use std::{fs, io, process, thread};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::Parser;
 use serde_json::json;
-use weir_e2e::{Cluster, Console, KAFKA_VERSION, weir_binary};
+use weir_e2e::{Cluster, Console, KAFKA_VERSION, SchemaRegistry, weir_binary};
 
 use crate::team::{Account, Team};
+
+/// Often, so that the charts have something to show at once.
+const HISTORY: &str = "[history]\ninterval_seconds = 2\n";
 
 /// Runs a real Kafka cluster with a shop's data, and Weir on it, until Ctrl-C.
 #[derive(Parser)]
@@ -47,24 +51,34 @@ fn main() -> Result<()> {
         .property("log.retention.ms", "604800000")
         .start()?;
     eprintln!("Stocking the shop…");
-    shop::open(cluster.witness())?;
+    let registry = SchemaRegistry::start()?;
+    thread::scope(|scope| {
+        let records = scope.spawn(|| records::open(cluster.witness(), &registry));
+        shop::open(cluster.witness())?;
+        records.join().map_err(|_| anyhow!("a panic"))?
+    })?;
 
     if args.team {
         eprintln!("Starting a second cluster, of one broker…");
     }
     let team = args.team.then(Team::gather).transpose()?;
 
-    let bootstrap = cluster.bootstrap();
+    let (bootstrap, registry_url) = (cluster.bootstrap(), registry.url());
     let builder = match &team {
-        Some(team) => team.console(&bootstrap)?,
-        None => Console::builder(&bootstrap).arg("--no-auth"),
+        Some(team) => team.console(&bootstrap, &registry_url)?,
+        None => Console::configured(HISTORY)
+            .arg("--bootstrap-server")
+            .arg(&bootstrap)
+            .arg("--no-auth")
+            .arg("--schema-registry")
+            .arg(&registry_url),
     };
     let builder = builder.without_token().prefer_port(8080);
     let mut console = (!args.no_console).then(|| builder.start()).transpose()?;
     let url = console.as_ref().map(Console::url);
     if args.json {
         let witness = cluster.witness().url();
-        let mut line = json!({ "console": url, "bootstrap": bootstrap, "witness": witness });
+        let mut line = json!({ "console": url, "bootstrap": bootstrap, "witness": witness, "registry": registry_url });
         if let Some(Team { accounts, staging }) = &team {
             line["accounts"] = json!(accounts);
             line["staging"] =
@@ -72,7 +86,7 @@ fn main() -> Result<()> {
         }
         println!("{line}");
     } else {
-        announce(url, &bootstrap, team.as_ref());
+        announce(url, &bootstrap, &registry_url, team.as_ref());
     }
 
     match &mut console {
@@ -83,12 +97,12 @@ fn main() -> Result<()> {
     }
 }
 
-fn announce(url: Option<String>, bootstrap: &str, team: Option<&Team>) {
+fn announce(url: Option<String>, bootstrap: &str, registry: &str, team: Option<&Team>) {
     println!();
     if let Some(url) = url {
         println!("  Weir   {url}");
     }
-    println!("  Kafka  {bootstrap}");
+    println!("  Kafka  {bootstrap}, with --schema-registry {registry}");
     if let Some(Team { accounts, staging }) = team {
         println!("         {} (staging)\n\n  Name      Password", staging.bootstrap());
         for Account { name, password } in accounts {

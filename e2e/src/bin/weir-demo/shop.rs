@@ -12,6 +12,9 @@ Things to try:
   Delete records  from `payments`, which `billing` has not finished reading
   Reset offsets   of `billing`, which is stopped and behind
   Cancel all      three throttled moves of `clickstream`
+  Skip a record   at which `refund-worker` is stuck; it is empty for a moment after each crash
+  Read records    of `customers` (Avro, with tombstones) and `deliveries` (Protobuf)
+  Watch the lag   of `ledger`, which is catching up, and `fraud-review`, which is falling behind
 ";
 
 pub fn open(kafka: &Witness) -> Result<()> {

@@ -7,6 +7,7 @@ use anyhow::Result;
 use serde::Serialize;
 use weir_e2e::{Cluster, Console, ConsoleBuilder, NewTopic, Weir, run};
 
+use crate::HISTORY;
 use crate::data::Data;
 
 pub const THINGS_TO_TRY: &str = "\
@@ -61,7 +62,7 @@ impl Team {
         Ok(Self { accounts: NAMES.into_iter().map(account).collect::<Result<_>>()?, staging })
     }
 
-    pub fn console(&self, shop: &str) -> Result<ConsoleBuilder> {
+    pub fn console(&self, shop: &str, registry: &str) -> Result<ConsoleBuilder> {
         let staging = self.staging.bootstrap();
         let mut config = format!(
             r#"
@@ -74,13 +75,14 @@ bootstrap_server = "{shop}"
 environment = "production"
 colour = "red"
 approval = true
+schema_registry = {{ url = "{registry}" }}
 
 [[cluster]]
 name = "staging"
 bootstrap_server = "{staging}"
 environment = "test"
 colour = "green"
-{ROLES}"#
+{HISTORY}{ROLES}"#
         );
         for Account { name, password } in &self.accounts {
             let hash = hash(password)?;
