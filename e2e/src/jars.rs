@@ -35,6 +35,7 @@ const TOOLS: &[(&str, &str)] = &[
     ("kafka-acls", "AclCommand"),
     ("kafka-configs", "ConfigCommand"),
     ("kafka-console-consumer", "consumer.ConsoleConsumer"),
+    ("kafka-console-producer", "ConsoleProducer"),
     ("kafka-consumer-groups", "consumer.group.ConsumerGroupCommand"),
     ("kafka-delete-records", "DeleteRecordsCommand"),
     ("kafka-get-offsets", "GetOffsetShell"),

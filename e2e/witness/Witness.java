@@ -90,6 +90,10 @@ public final class Witness {
         api.write("stores/write", Security.Store.class, Security::writeStore);
         api.read("clients/try", Security.Settings.class, Security::clusterId);
 
+        var bulk = new Bulk(kafka, records);
+        api.read("bulk/fill", Bulk.Fill.class, bulk::fill);
+        api.read("bulk/digest", Topics.Name.class, bulk::digest);
+
         var bare = new Bare(kafka, offsets);
         api.write("bare/delete-records", Topics.Name.class, bare::deleteRecords);
         api.write("bare/reset-offsets", Topics.Name.class, bare::resetOffsets);

@@ -2,6 +2,7 @@
 //!
 //! Its sources and routes are in `e2e/witness`. A write returns once every live broker shows it.
 
+mod bulk;
 mod configs;
 mod exact;
 mod groups;
@@ -17,6 +18,7 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 use ureq::Agent;
 
+pub use self::bulk::Digest;
 pub use self::configs::{Config, Resource};
 pub use self::exact::{Codec, Data, Exact, Header, Isolation, TimestampType};
 pub use self::groups::{Commit, Consumer, Group, GroupListing, Member};

@@ -2,6 +2,7 @@
 
 mod hardware;
 mod jobs;
+mod records;
 mod scale;
 mod team;
 mod timing;
@@ -15,7 +16,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::Parser;
 use weir_e2e::{Cluster, Console, KAFKA_VERSION, Weir};
 
-use self::jobs::{STOPPED_BROKER, rows};
+use self::jobs::{Row, STOPPED_BROKER, rows};
 use self::timing::Bench;
 
 /// Times each job through Weir's API, Weir's command line and Kafka's own tool
@@ -27,6 +28,12 @@ struct Args {
     /// Only the rows whose name holds one of these, such as "reset" or "1000 partitions"
     #[arg(default_value = "", hide_default_value = true)]
     filters: Vec<String>,
+    /// Only the table of reading, saving and restoring records, which filters leave out
+    #[arg(long, conflicts_with = "filters")]
+    records: bool,
+    /// The sizes of that table's topic
+    #[arg(long, default_value = "1,1000", value_delimiter = ',', value_parser = clap::value_parser!(u64).range(1..=100_000))]
+    megabytes: Vec<u64>,
     /// How many timed runs each median is taken from
     #[arg(long, default_value = "3")]
     runs: NonZeroUsize,
@@ -41,7 +48,7 @@ enum Other {
 }
 
 fn main() -> Result<()> {
-    let Args { other, filters, runs, team } = Args::parse();
+    let Args { other, filters, records, megabytes, runs, team } = Args::parse();
     let is_chosen = |name: String| {
         filters.iter().any(|part| name.to_lowercase().contains(&part.to_lowercase()))
     };
@@ -65,16 +72,11 @@ fn main() -> Result<()> {
     let console = start(&cluster.bootstrap())?;
     let bench = Bench { console, weir: Weir::new()?, cluster, team };
 
-    println!(
-        "| Job | Kafka's tools | Weir's API | Times faster | Weir's CLI | Times faster | Bare requests |"
-    );
-    println!("|---|--:|--:|--:|--:|--:|--:|");
-    for row in rows {
-        let times = bench.medians(row, runs.get()).with_context(|| row.to_string())?;
-        let beside_tool = |own| format!("{} | {:.1}", millis(own), times[0].div_duration_f64(own));
-        let (tool, api, cli) = (millis(times[0]), beside_tool(times[1]), beside_tool(times[2]));
-        let bare = times.get(3).copied().map(millis).unwrap_or_default();
-        println!("| {row} | {tool} | {api} | {cli} | {bare} |");
+    if !records {
+        print_table(&bench, &rows, runs.get())?;
+    }
+    if filters == [""] {
+        records::print_table(&bench, &megabytes, runs.get())?;
     }
     println!(
         "\nMedians of {runs} interleaved runs after a warm-up. The API is timed from the request for \
@@ -82,6 +84,22 @@ fn main() -> Result<()> {
          {KAFKA_VERSION}, with three live brokers on the same machine: {}.",
         hardware::describe()
     );
+    Ok(())
+}
+
+fn print_table(bench: &Bench, rows: &[&Row], runs: usize) -> Result<()> {
+    println!(
+        "| Job | Kafka's tools | Weir's API | Times faster | Weir's CLI | Times faster | Bare requests |"
+    );
+    println!("|---|--:|--:|--:|--:|--:|--:|");
+    for row in rows {
+        let times = bench.medians(row, runs).with_context(|| row.to_string())?;
+        let beside_tool = |own| format!("{} | {:.1}", millis(own), times[0].div_duration_f64(own));
+        let (tool, api, cli) = (millis(times[0]), beside_tool(times[1]), beside_tool(times[2]));
+        let bare = times.get(3).copied().map(millis).unwrap_or_default();
+        println!("| {row} | {tool} | {api} | {cli} | {bare} |");
+    }
+    println!();
     Ok(())
 }
 

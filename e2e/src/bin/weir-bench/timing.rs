@@ -1,5 +1,6 @@
 //! How a row is timed.
 
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -8,7 +9,7 @@ use weir_e2e::{Cluster, Console, Weir, eventually, run};
 
 use crate::jobs::{Call, Job, Proof, Row, TOPIC, is_empty, topic_exists};
 
-const CLUSTER: &str = "/api/v1/clusters/default";
+pub const CLUSTER: &str = "/api/v1/clusters/default";
 
 pub struct Bench {
     pub console: Console,
@@ -48,11 +49,7 @@ impl Bench {
             }
         }
         self.tidy()?;
-        let median = |(_, mut times): (_, Vec<Duration>)| {
-            times.sort();
-            (times[(runs - 1) / 2] + times[runs / 2]) / 2
-        };
-        Ok(ways.into_iter().map(median).collect())
+        Ok(ways.into_iter().map(|(_, times)| median(times)).collect())
     }
 
     fn time(&self, row: &Row, way: Way) -> Result<Duration> {
@@ -134,15 +131,19 @@ impl Bench {
     }
 
     fn cli<'a>(&self, words: impl Iterator<Item = &'a str>) -> Result<String> {
+        Ok(run(self.command().args(words))?.success()?.stdout)
+    }
+
+    /// `weir`, aimed at the cluster or the console.
+    pub fn command(&self) -> Command {
         let mut command = self.weir.command();
         match self.console.token().filter(|_| self.team) {
             Some(token) => {
                 command.env("WEIR_TOKEN", token).args(["--console", &self.console.url()])
             }
             None => command.args(["--bootstrap-server", &self.cluster.bootstrap()]),
-        }
-        .args(words);
-        Ok(run(&mut command)?.success()?.stdout)
+        };
+        command
     }
 
     fn call(&self, call: &Call, request: &Value) -> Result<String> {
@@ -168,7 +169,7 @@ impl Bench {
         Ok(reply.text)
     }
 
-    fn tidy(&self) -> Result<()> {
+    pub fn tidy(&self) -> Result<()> {
         let kafka = self.cluster.witness();
         kafka.groups()?.iter().try_for_each(|group| kafka.delete_group(&group.name))?;
         if topic_exists(kafka)? {
@@ -178,6 +179,11 @@ impl Bench {
     }
 }
 
-fn id(document: &Value) -> Result<String> {
+pub fn median(mut times: Vec<Duration>) -> Duration {
+    times.sort();
+    (times[(times.len() - 1) / 2] + times[times.len() / 2]) / 2
+}
+
+pub fn id(document: &Value) -> Result<String> {
     Ok(document["id"].as_str().context("the document has no id")?.to_owned())
 }
