@@ -12,6 +12,12 @@ async function charted(page: Page, lag: number) {
   return (await chart(page).getAttribute("aria-valuetext"))?.split(";")[0] ?? "";
 }
 
+/** A chart's last point gives way to later observations, until there is one after it. */
+async function nextPoint(page: Page) {
+  const points = async () => Number(await chart(page).getAttribute("aria-valuemax"));
+  await expect.poll(points).toBeGreaterThan(await points());
+}
+
 /** Moves the pointer back from the present until the readout shows this lag, and clicks. */
 async function clickAtLag(page: Page, lag: number) {
   const box = await chart(page).boundingBox();
@@ -42,10 +48,12 @@ bootstrap_server = "${demo().bootstrap}"`;
   await button(page, "History").click();
   await button(page, "5 min").click();
   const earlier = await charted(page, 150);
+  await nextPoint(page);
 
   await test.step("the group works, and then a bad deploy races through the log", async () => {
     await witness.commit(group, topic, [60, 75]);
     await charted(page, 65);
+    await nextPoint(page);
     await witness.commit(group, topic, [100, 100]);
     await charted(page, 0);
     await expect(page.getByText("caught up")).toBeVisible();
@@ -64,6 +72,7 @@ bootstrap_server = "${demo().bootstrap}"`;
 
   await test.step("the topic's chart marks the run, and answers to the keyboard", async () => {
     const run = page.url();
+    await page.mouse.move(0, 0);
     await page.goto(`${origin}${CLUSTER}/topics/${topic}?tab=history&seconds=300`);
     await charted(page, 65);
     await chart(page).press("Home");

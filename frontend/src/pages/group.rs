@@ -67,9 +67,7 @@ fn gone(id: GroupId) -> AnyView {
     let of = Of::Group(id.clone());
     let call = of.has_trend().then(|| of.trend(&[("seconds", &history::WEEK.to_string())]));
     let trend = Remote::<Trend>::new(move || call.clone());
-    let last_seen = Signal::derive(move || {
-        Some(trend.value.get()?.points.iter().rfind(|point| point.lag.is_some())?.at.0)
-    });
+    let last_seen = Signal::derive(move || Some(trend.value.get()?.last_seen?.0));
     let offer = move || {
         let sender = Sender::new();
         let notice = Live::new(move || {

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use weir_shared::views::GroupRow;
 
-use super::list::List;
+use super::{health, list::List};
 use crate::{
     ops::{delete_groups, reset_offsets},
     ui::{self, Column, Frame, Row},
@@ -12,7 +12,8 @@ use crate::{
 
 pub const COLUMNS: &[Column] = &[
     Column::text("Group").sorted("name"),
-    Column::text("State").sorted("state"),
+    Column::text("Status").sorted("-status"),
+    Column::text("State").sorted("state").minor(),
     Column::text("Type").sorted("type").minor(),
     Column::text("Topics").sorted("-topics").minor(),
     Column::figure("Members").sorted("-members").minor(),
@@ -38,6 +39,7 @@ pub fn page() -> AnyView {
 pub fn row(group: &GroupRow) -> Row {
     let cells = vec![
         widgets::group(&group.name),
+        group.status.map_or_else(widgets::none, health::status),
         widgets::group_state(&group.state),
         ui::text(group.kind.to_string()),
         widgets::few(&group.topics, widgets::topic),

@@ -101,7 +101,8 @@ impl History {
             }
         });
         Remote::new(move || {
-            beat.track();
+            // A memo that is only tracked is never worked out.
+            beat.get();
             let (seconds, until) = (self.seconds.get().to_string(), self.until.get());
             let query = [("seconds", &*seconds), ("until", &until), ("only", &self.only.get())];
             Some(self.of.read_value().trend(&query))
