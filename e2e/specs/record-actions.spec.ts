@@ -1,4 +1,4 @@
-import { checkTwoLooks, expect } from "../support";
+import { checkTwoLooks, demo, expect } from "../support";
 import {
   CLUSTER, apply, button, confirm, expectColumn, expectVerdict, field, form, heading, review, table, unique,
 } from "./helpers";
@@ -7,7 +7,9 @@ import { test } from "./team";
 
 const [BOUNDARY, PASSED, NEXT] = ["Boundary records", "Records passed over", "Next records"];
 
-test("a poison record is found and skipped", async ({ page, witness }) => {
+test("a poison record is found and skipped", async ({ page, witness, serve }) => {
+  // The usual interval would take minutes to show that a group is stuck.
+  const config = `[history]\ninterval_seconds = 1\n[[cluster]]\nname = "default"\nbootstrap_server = "${demo().bootstrap}"`;
   const [topic, group, bystander] = [unique("invoices"), unique("ledger"), unique("archive")];
   const invoice = (at: string) => ({ partition: 1, value: `{"invoice":${at},"total":${at === "14" ? '"NaN"' : "20"}}` });
   await witness.createTopic(topic, { partitions: 2, replicationFactor: 1 });
@@ -16,8 +18,9 @@ test("a poison record is found and skipped", async ({ page, witness }) => {
   // Its commit stands at the start of the batch on which it fails.
   await witness.commit(group, topic, [1, 2]);
   const consumer = await witness.startConsumer({ kind: "consumer", group, topics: [topic], paused: true });
+  const { origin } = await serve({ config, args: ["--no-auth"] });
 
-  await page.goto(`${CLUSTER}/groups/${group}`);
+  await page.goto(`${origin}${CLUSTER}/groups/${group}`);
   await expect(table(page, NEXT), "once it is seen to be stuck").toBeVisible({ timeout: 45_000 });
   await expectColumn(page, NEXT, "Offset", range(2, 6));
   await checkTwoLooks(page);
@@ -97,22 +100,26 @@ test("boundaries come a few at a time, after the review and without moving its b
   expect(await button(page, "Delete 8 records").boundingBox()).toEqual(place);
 });
 
-test("without the right no record is asked for, and with it alone none is acted on", async ({ team }) => {
+test("without the right no record is asked for, and with it alone none is acted on", async ({ team, witness }) => {
+  const [topic, group] = [unique("payments"), unique("reader")];
+  await witness.createTopic(topic, ONE_PARTITION);
+  await witness.produce(topic, 3);
+  await witness.commit(group, topic, [1]);
   const console = await team('[roles.readers]\nusers = ["newcomer"]\nrights = ["read-records"]');
   const [viewer, billing, reader] = await Promise.all([
     console.as("viewer"), console.as("billing"), console.as("newcomer"),
   ]);
   const sent = [reads(viewer), reads(billing)];
-  await viewer.goto(tab("orders", { record: "orders:0:1" }));
-  await expect(viewer.getByText("Your roles lack the right read-records on orders.")).toBeVisible();
-  await viewer.goto(`${CLUSTER}/groups/billing?next=payments:0`);
+  await viewer.goto(tab(topic, { record: `${topic}:0:1` }));
+  await expect(viewer.getByText(`Your roles lack the right read-records on ${topic}.`)).toBeVisible();
+  await viewer.goto(`${CLUSTER}/groups/${group}?next=${topic}:0`);
   await expect(viewer.getByText("Records are not shown.")).toBeVisible();
-  await billing.goto(form("delete-records", { topics: "payments" }));
+  await billing.goto(form("delete-records", { topics: topic }));
   await review(billing);
   await expect(billing.getByText("Records are not shown. Your roles lack the right read-records")).toBeVisible();
   expect(sent).toEqual([[], []]);
 
-  await reader.goto(tab("payments"));
+  await reader.goto(tab(topic));
   await table(reader, "Records").getByRole("link").first().click();
   for (const [name, right] of [
     ["Skip this record", "reset-offsets"],

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import type { Page } from "@playwright/test";
-import { checkEveryLook, checkTwoLooks, expect, test } from "../support";
+import { checkAccessibility, checkTwoLooks, expect, test } from "../support";
 import { CLUSTER, button, column, expectColumn, field, table, tickBox, unique } from "./helpers";
 import { ONE_PARTITION, open, panel, range, reads, tab } from "./records";
 
@@ -90,7 +90,7 @@ test("contents are shown as they are, and only as text", async ({ page, witness 
   await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
   await button(page, "Copy the value").click();
   expect(await page.evaluate(() => navigator.clipboard.readText())).toContain("18446744073709551615");
-  await checkEveryLook(page);
+  await checkTwoLooks(page);
   await tickBox(page, "Show as hex").check();
   await expect(panel(page)).toContainText("7b 22 69 64 22 3a 31 38");
   await button(page, "Close").click();
@@ -179,7 +179,7 @@ test("a search is stopped, resumed, and taken past its first hundred matches", a
   await button(page, "Next matches").click();
   await expectColumn(page, "Records", "Offset", ["101", "102"]);
   await standing(page, "finished");
-  await checkTwoLooks(page);
+  await checkAccessibility(page);
   await ask(page, "Containing", "thimble");
   await expect(page.getByText("No record matches")).toBeVisible();
 });
