@@ -3,6 +3,9 @@ use std::{io, process::ExitCode};
 use clap::Parser;
 use weir_console::cli::Cli;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Unoptimised, the Avro library takes 35 kB for each level of a record, and the deepest that Weir
 /// decodes would overflow the usual 2 MiB. Only what is used takes memory.
 const STACK_BYTES: usize = 8 << 20;

@@ -27,6 +27,7 @@ use crate::{
         ANY_TOPIC, Acl, AclResource, Cluster, Commits, Group, GroupList, Log, LogDirs, Mark, Moves,
         Partition, Position, Reply, Resource, Rights, Settings, Topic, TopicSpec,
     },
+    marks::Marks,
     memory::Memory,
     readers::Readers,
     run::Run,
@@ -40,8 +41,7 @@ pub struct Facts {
     /// and is forbidden.
     pub topic_names: Table<(), Vec<TopicName>>,
     pub topics: Table<TopicName, Option<Topic>>,
-    /// `None` when no record matches a time.
-    pub marks: Table<(TopicPartition, Position), Option<Mark>>,
+    pub marks: Marks,
     pub settings: Table<Resource, Settings>,
     pub group_list: Table<(), GroupList>,
     pub groups: Table<GroupId, Option<Group>>,
@@ -172,21 +172,25 @@ impl Facts {
     }
 
     pub fn mark(&self, at: &TopicPartition, position: Position) -> Reading<Option<Mark>> {
-        self.marks.get(&(at.clone(), position)).copied()
+        let [mark] = self.marks.get(at, [position]);
+        mark
     }
 
     /// The offset at a position that every log has.
     pub fn offset(&self, at: &TopicPartition, position: Position) -> Reading<Offset> {
-        let mark = self.mark(at, position)?;
-        Ok(mark.ok_or_else(|| Gap::unknown("the leader gave no offset"))?.offset)
+        offset_of(self.mark(at, position))
     }
 
     pub fn log(&self, at: &TopicPartition) -> Reading<Log> {
-        let (start, end) = (self.offset(at, Position::Start), self.offset(at, Position::End));
+        let [start, end] = self.marks.get(at, [Position::Start, Position::End]).map(offset_of);
         let (start, end) = (start?, end?);
         // They come from two requests, between which the start can pass the end that was read.
         Ok(Log { start, end: end.max(start) })
     }
+}
+
+fn offset_of(mark: Reading<Option<Mark>>) -> Reading<Offset> {
+    Ok(mark?.ok_or_else(|| Gap::unknown("the leader gave no offset"))?.offset)
 }
 
 /// The answers to one kind of question, and the questions still open.

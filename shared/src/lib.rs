@@ -17,6 +17,7 @@ pub mod ids;
 pub mod input;
 pub mod json;
 pub mod kafka;
+pub mod marks;
 pub mod memory;
 pub mod note;
 pub mod ops;

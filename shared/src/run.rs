@@ -1,5 +1,7 @@
 //! A run: one application of a plan, and the proof of what it did.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
@@ -40,7 +42,7 @@ pub struct Run {
     pub progress: Option<Copied>,
     /// One for each of the plan's items, in the same order.
     pub results: Vec<ItemResult>,
-    pub plan: Plan,
+    pub plan: Arc<Plan>,
 }
 
 /// In offsets, of which there may be more than records.

@@ -56,7 +56,7 @@ struct Reader {
 
 /// A plan, and what its run adds if it has one.
 struct Change {
-    plan: Plan,
+    plan: Arc<Plan>,
     accepted_risks: Vec<Risk>,
     results: Vec<ItemResult>,
 }
@@ -80,7 +80,7 @@ impl Reader {
                     results: run.results,
                 }),
                 None => store.plan(plan).await?.map(|plan| Change {
-                    plan,
+                    plan: plan.into(),
                     accepted_risks: vec![],
                     results: vec![],
                 }),

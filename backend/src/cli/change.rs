@@ -1,6 +1,9 @@
 //! The course of every change: print the plan, get consent, apply, print the proof.
 
-use std::io::{self, IsTerminal};
+use std::{
+    io::{self, IsTerminal},
+    sync::Arc,
+};
 
 use weir_shared::{
     api::{Apply, Equivalent},
@@ -184,7 +187,7 @@ impl Session {
     }
 
     /// Follows a run to its end. A first Ctrl-C aborts it, and a second leaves it to recovery.
-    pub async fn follow(&self, start: impl Future<Output = Result<Run>>) -> Result<Run> {
+    pub async fn follow(&self, start: impl Future<Output = Result<Arc<Run>>>) -> Result<Arc<Run>> {
         let mut signals = StopSignals::listen()?;
         let followed = self.poll(start.await?, &mut signals).await;
         if followed.is_err() {
@@ -197,7 +200,7 @@ impl Session {
         followed
     }
 
-    async fn poll(&self, mut run: Run, signals: &mut StopSignals) -> Result<Run> {
+    async fn poll(&self, mut run: Arc<Run>, signals: &mut StopSignals) -> Result<Arc<Run>> {
         let mut aborted = false;
         let mut last_report = String::new();
         while run.state != RunState::Finished {

@@ -35,6 +35,9 @@ pub struct Client {
     cluster: Result<ClusterName, Invalid>,
 }
 
+pub trait Answer: DeserializeOwned + Send + Sync + 'static {}
+impl<T: DeserializeOwned + Send + Sync + 'static> Answer for T {}
+
 #[derive(Clone)]
 enum Transport {
     InProcess(Router, Arc<Engine>),
@@ -114,11 +117,11 @@ impl Client {
         }
     }
 
-    pub async fn get<T: DeserializeOwned>(&self, route: &str) -> Result<T> {
+    pub async fn get<T: Answer>(&self, route: &str) -> Result<T> {
         self.call(Method::GET, route, Vec::new()).await
     }
 
-    pub async fn post<T: DeserializeOwned>(&self, route: &str, body: &impl Serialize) -> Result<T> {
+    pub async fn post<T: Answer>(&self, route: &str, body: &impl Serialize) -> Result<T> {
         let body = serde_json::to_vec(body).map_err(|error| failure(error.into()))?;
         self.call(Method::POST, route, body).await
     }
@@ -154,12 +157,7 @@ impl Client {
         }))
     }
 
-    async fn call<T: DeserializeOwned>(
-        &self,
-        method: Method,
-        route: &str,
-        body: Vec<u8>,
-    ) -> Result<T> {
+    async fn call<T: Answer>(&self, method: Method, route: &str, body: Vec<u8>) -> Result<T> {
         document(self.answer(method, route, body).await?).await
     }
 
@@ -172,7 +170,11 @@ impl Client {
     }
 }
 
-async fn document<T: DeserializeOwned>(response: Response) -> Result<T> {
+async fn document<T: Answer>(response: Response) -> Result<T> {
+    let response = match http::json::take(response) {
+        Ok(value) => return Ok(value),
+        Err(response) => *response,
+    };
     let status = response.status();
     let bytes = to_bytes(response.into_body(), usize::MAX).await;
     let foreign = |error| {

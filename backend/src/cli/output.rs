@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
-use itertools::Itertools;
 use serde::Serialize;
-use tabwriter::TabWriter;
 use weir_shared::{api::Problem, facts::Gap, input::Invalid};
+
+use super::table::{self, harmless};
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -65,18 +65,13 @@ impl Output {
         headings: [&str; N],
         rows: impl Iterator<Item = [String; N]>,
     ) {
-        let mut rows = rows.peekable();
-        if rows.peek().is_none() {
-            return;
-        }
-        let mut table = TabWriter::new(Vec::new());
-        let _ = writeln!(table, "\n{}", headings.join("\t"));
-        for row in rows {
-            let line = row.iter().map(|cell| harmless(cell)).join("\t");
-            let _ = writeln!(table, "{line}");
-        }
-        let text = table.into_inner().unwrap_or_default();
-        let text = String::from_utf8_lossy(&text).lines().map(str::trim_end).join("\n") + "\n";
+        let mut text = String::new();
+        table::write(&mut text, headings, rows);
+        self.print(&text);
+    }
+
+    /// Text for people that `table::write` and `harmless` have made.
+    pub fn print(&self, text: &str) {
         self.write(text.as_bytes());
     }
 
@@ -128,13 +123,4 @@ impl Output {
 /// A value, or `-` where there is none.
 pub fn cell(value: Option<impl ToString>) -> String {
     value.map_or_else(|| "-".into(), |value| value.to_string())
-}
-
-/// A group's name can hold anything, and must not drive the terminal or forge a line.
-pub fn harmless(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for c in text.chars() {
-        if c.is_control() { safe.extend(c.escape_default()) } else { safe.push(c) }
-    }
-    safe
 }

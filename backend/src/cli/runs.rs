@@ -1,5 +1,7 @@
 //! `weir runs`.
 
+use std::sync::Arc;
+
 use jiff::tz::TimeZone;
 use weir_shared::{
     api::{ListQuery, Page},
@@ -90,7 +92,8 @@ async fn show(session @ Session { client, out }: &Session, id: &str) -> Result<E
 
 /// Done once the run has stopped with nothing failed or in doubt: its skipped items are the point.
 async fn abort(session @ Session { client, out }: &Session, id: &str) -> Result<Exit> {
-    let mut run: Run = client.post(&format!("/runs/{}/abort", segment(id.trim())), &()).await?;
+    let mut run: Arc<Run> =
+        client.post(&format!("/runs/{}/abort", segment(id.trim())), &()).await?;
     if run.state == RunState::Finished {
         out.say(format!("Run {} had finished already. Nothing was changed.", run.id));
         out.document(&run);
@@ -109,7 +112,7 @@ async fn abort(session @ Session { client, out }: &Session, id: &str) -> Result<
 }
 
 async fn recover(session @ Session { client, out }: &Session) -> Result<Exit> {
-    let mut page: Page<Run> = client.post(&client.on_cluster("recover")?, &()).await?;
+    let mut page: Page<Arc<Run>> = client.post(&client.on_cluster("recover")?, &()).await?;
     if page.items.is_empty() {
         out.say("No run awaits recovery.");
     }

@@ -114,7 +114,7 @@ fn new_run(plan: Plan, steps: &[Step], accepted_risks: Vec<Risk>, by: &Caller) -
         backups: vec![],
         progress: None,
         results,
-        plan,
+        plan: plan.into(),
     };
     run.take_stock();
     StoredRun::new(run, progress)

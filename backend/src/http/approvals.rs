@@ -1,6 +1,5 @@
 //! Asking for approval, and giving or refusing it. Each answers with the plan as it then stands.
 
-use axum::Json;
 use weir_shared::{
     api::{Page, PlanStatus},
     approval::{AskApproval, Decide, Waiting},
@@ -10,6 +9,7 @@ use weir_shared::{
 use super::{
     changes::plan,
     extract::{App, Body, Named, Who},
+    json::Json,
     whole,
 };
 use crate::error::Result;

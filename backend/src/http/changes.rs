@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use axum::Json;
 use weir_shared::{
     access::Redact,
     api::{Apply, Equivalent, PlanStatus, Wait},
@@ -15,6 +14,7 @@ use weir_shared::{
 
 use super::{
     extract::{App, Body, Named, Query, Who},
+    json::Json,
     runs,
 };
 use crate::error::Result;

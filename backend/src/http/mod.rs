@@ -7,6 +7,7 @@ mod changes;
 mod events;
 pub mod extract;
 mod guard;
+pub mod json;
 pub mod listen;
 mod metrics;
 pub mod openapi;
@@ -26,7 +27,7 @@ use axum::{
     Extension, Router,
     extract::{DefaultBodyLimit, State},
     http::StatusCode,
-    middleware::from_fn_with_state,
+    middleware::{from_fn_with_state, map_response},
     routing::get,
 };
 use weir_shared::api::{MAX_UPLOAD, Page};
@@ -59,8 +60,9 @@ pub fn console(engine: Arc<Engine>, site: Site) -> Router {
     let site = &gate.site;
     let guard = from_fn_with_state(gate.clone(), auth::authenticate);
     let metrics = get(metrics::scrape).with_state(engine.clone()).route_layer(guard.clone());
-    let guarded =
-        routes::guarded(engine.clone(), Audience::Public).merge(people::guarded(gate.clone()));
+    let guarded = routes::guarded(engine.clone(), Audience::Public)
+        .layer(map_response(async |response| json::write(response)))
+        .merge(people::guarded(gate.clone()));
     let routes = guarded.route_layer(guard).merge(people::public(gate.clone()));
     let api = bounded(openapi::publish(routes, &site.base_path));
     let console = Router::new()

@@ -2,7 +2,6 @@
 
 use std::{collections::HashMap, hash::Hash, sync::Arc};
 
-use axum::Json;
 use weir_shared::{
     access::Redact,
     api::{ListQuery, OffsetFound, OffsetQuery, Page, Problem, Session},
@@ -18,6 +17,7 @@ use weir_shared::{
 
 use super::{
     extract::{App, Body, Named, On, Query, Who},
+    json::Json,
     whole,
 };
 use crate::{caller::Caller, clock, cluster::Cluster, engine::not_found, error::Result};
@@ -54,7 +54,7 @@ pub async fn groups(on: On, Query(query): Query<ListQuery>) -> Result<Json<Page<
     }
     let mut page = list(&on, &query, |survey| &survey.groups, Rows::groups).await?;
     if !query.live {
-        add_statuses(&mut page.items);
+        add_statuses(&mut page.0.items);
     }
     Ok(page)
 }
@@ -64,7 +64,7 @@ pub async fn moves(on: On, Query(query): Query<ListQuery>) -> Result<Json<Page<M
     if let Some(snapshot) = on.0.snapshot.state().latest.filter(|_| query.live) {
         let key = |row: &MoveRow| (row.topic.partition(row.partition), row.adding.clone());
         let earlier = snapshot.survey.moves.rows.iter().map(|row| (key(row), &row.progress));
-        keep_pace(page.items.iter_mut().map(|row| (key(row), &mut row.progress)), earlier);
+        keep_pace(page.0.items.iter_mut().map(|row| (key(row), &mut row.progress)), earlier);
     }
     Ok(page)
 }
@@ -74,7 +74,7 @@ pub async fn disk_moves(on: On, Query(query): Query<ListQuery>) -> Result<Json<P
     if let Some(snapshot) = on.0.snapshot.state().latest.filter(|_| query.live) {
         let key = |row: &DiskMoveRow| (row.topic.partition(row.partition), row.broker);
         let earlier = snapshot.survey.disk_moves.rows.iter().map(|row| (key(row), &row.progress));
-        keep_pace(page.items.iter_mut().map(|row| (key(row), &mut row.progress)), earlier);
+        keep_pace(page.0.items.iter_mut().map(|row| (key(row), &mut row.progress)), earlier);
     }
     Ok(page)
 }

@@ -2,7 +2,6 @@
 
 use std::{sync::Arc, time::Duration};
 
-use axum::Json;
 use weir_shared::{
     access::Redact,
     api::{ListQuery, Page, Wait},
@@ -12,6 +11,7 @@ use weir_shared::{
 
 use super::{
     extract::{App, Named, On, Query, Who},
+    json::Json,
     whole,
 };
 use crate::{

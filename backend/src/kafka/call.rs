@@ -235,6 +235,7 @@ fn batches<C: Call>(items: &[C], share: Vec<usize>, version: i16) -> Vec<Batch<'
     let mut repeats = FxHashMap::<(&str, C::Key), usize>::default();
     // For each lot and repeat: the batch being filled, and the room left in it.
     let mut filling = FxHashMap::<(&str, usize), (usize, usize)>::default();
+    repeats.reserve(share.len());
     for index in share {
         let item = &items[index];
         let repeat = repeats.entry((item.lot(), item.key())).or_default();

@@ -60,7 +60,8 @@ impl Round<'_> {
         for (route, _) in routes.iter().zip(&known).filter(|(_, known)| known.is_none()) {
             match route {
                 Route::Coordinator(group) => groups.push((*group).clone()),
-                Route::Leader(partition) => topics.push(partition.topic.clone()),
+                Route::Leader(at) if topics.last() == Some(&at.topic) => {}
+                Route::Leader(at) => topics.push(at.topic.clone()),
                 Route::Any | Route::Controller | Route::Broker(_) => needs_metadata = true,
             }
         }

@@ -1,6 +1,7 @@
 //! Between Weir's types and the shapes that Kafka's messages share.
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
+use itertools::Itertools;
 use kafka_protocol::{messages, protocol::StrBytes};
 use rustc_hash::FxHashMap;
 use uuid::Uuid;
@@ -20,8 +21,8 @@ pub fn by_topic<'a, P, T>(
     topic: impl Fn(messages::TopicName, Vec<P>) -> T,
 ) -> Vec<T> {
     let mut topics = FxHashMap::<&str, Vec<P>>::default();
-    for (at, entry) in partitions {
-        topics.entry(&at.topic).or_default().push(entry);
+    for (topic, run) in &partitions.chunk_by(|(at, _)| &*at.topic) {
+        topics.entry(topic).or_default().extend(run.map(|(_, entry)| entry));
     }
     topics.into_iter().map(|(name, entries)| topic(text(name), entries)).collect()
 }

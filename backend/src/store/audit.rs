@@ -1,6 +1,6 @@
 //! The audit trail. An entry is written in the same transaction as what it records.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -32,6 +32,12 @@ pub enum About<'a> {
 
 impl<'a> From<&'a Plan> for About<'a> {
     fn from(plan: &'a Plan) -> Self {
+        Self::Plan(plan)
+    }
+}
+
+impl<'a> From<&'a Arc<Plan>> for About<'a> {
+    fn from(plan: &'a Arc<Plan>) -> Self {
         Self::Plan(plan)
     }
 }

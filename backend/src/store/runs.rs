@@ -228,7 +228,7 @@ impl Store {
         let row: RunRow = serde_json::from_str(&listing)?;
         let document: Document = serde_json::from_str(&document)?;
         let run = Run {
-            plan: self.plan(&row.plan_id).await?.context("a run's plan is missing")?,
+            plan: self.plan(&row.plan_id).await?.context("a run's plan is missing")?.into(),
             id: row.id,
             actor: row.actor,
             via: document.via,

@@ -1,6 +1,6 @@
 //! Takes the names that are out of sight out of what is shown, and says so where a total suffers.
 
-use std::{collections::BTreeSet, mem};
+use std::{collections::BTreeSet, mem, sync::Arc};
 
 use itertools::Itertools;
 
@@ -136,7 +136,7 @@ impl Redact for Plan {
 
 impl Redact for Run {
     fn redact(&mut self, sight: &Sight) {
-        self.plan.redact(sight);
+        Arc::make_mut(&mut self.plan).redact(sight);
         for reason in self.results.iter_mut().filter_map(|result| result.reason.as_mut()) {
             if !sight.groups.is_all() && reason.contains(KnownLosers::ONE_MORE) {
                 *reason = format!("a group {}", KnownLosers::ONE_MORE);

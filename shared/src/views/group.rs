@@ -118,14 +118,16 @@ impl GroupDetail {
         let (commits, hidden) = (facts.commits.get(id), facts.hidden_topics());
         let Some(group) = facts.group(id)? else { return Ok(None) };
         let commits = commits?;
-        let mut owners: BTreeMap<_, _> = commits.keys().map(|at| (at, None)).collect();
+        let mut owners = BTreeMap::new();
         for (index, member) in group.members.iter().enumerate() {
-            owners.extend(member.assigned.iter().map(|at| (at, Some(index))));
+            owners.extend(member.assigned.iter().map(|at| (at, index)));
         }
         let mut total = Total::default();
-        let mut partitions = Vec::with_capacity(owners.len());
-        for (at, member) in owners {
-            let (commit, log) = (commits.get(at), facts.log(at));
+        let mut partitions = Vec::with_capacity(commits.len().max(owners.len()));
+        for entry in commits.iter().merge_join_by(owners, |(one, _), (other, _)| one.cmp(other)) {
+            let at = entry.as_ref().map_any(|(at, _)| *at, |(at, _)| *at).into_left();
+            let (commit, member) = entry.map_any(|(_, it)| it, |(_, it)| it).left_and_right();
+            let log = facts.log(at);
             let lag = commit.map(|commit| log.clone().map(|log| commit.lag(log)));
             lag.clone().into_iter().for_each(|lag| total.add(lag));
             partitions.push(GroupPartition {

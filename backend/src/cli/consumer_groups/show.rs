@@ -1,5 +1,7 @@
 //! `weir consumer-groups --list` and `--describe`.
 
+use std::borrow::Cow;
+
 use clap::builder::PossibleValuesParser;
 use itertools::Itertools;
 use weir_shared::{
@@ -15,10 +17,13 @@ use super::only;
 use crate::{
     cli::{
         Exit, Session,
-        output::{Output, cell},
+        output::Output,
+        table::{self, harmless},
     },
     error::Result,
 };
+
+const PRINTED_AT_ONCE: usize = 32 << 10;
 
 const STATES: [&str; 9] = [
     "Stable",
@@ -107,18 +112,24 @@ impl Show {
         if self.state.is_some() {
             print_states(out, &page.items);
         } else {
+            let mut text = String::new();
             for group in &page.items {
-                let GroupDetail { name, kind, state, members, .. } = group;
-                let members = count(members.len(), "member");
-                out.say("");
-                out.say(format!("Group {name} ({kind}) is {state}, with {members}."));
-                if self.members {
-                    print_members(out, group, self.verbose);
-                } else {
-                    print_offsets(out, group);
-                    complete &= out.report_gap("offsets", group.gap.as_ref());
+                let GroupDetail { name, kind, state, members, gap, .. } = group;
+                let (name, members) = (harmless(name), count(members.len(), "member"));
+                text +=
+                    &format!("\nGroup {name} ({kind}) is {}, with {members}.\n", harmless(state));
+                match self.members {
+                    true => write_members(&mut text, group, self.verbose),
+                    false => write_offsets(&mut text, group),
+                }
+                // A gap is told right after its group.
+                if text.len() > PRINTED_AT_ONCE || gap.is_some() {
+                    out.print(&text);
+                    text.clear();
+                    complete &= self.members || out.report_gap("offsets", gap.as_ref());
                 }
             }
+            out.print(&text);
         }
         if let (Groups::Named(asked), None) = (groups, &page.gap) {
             for missing in asked.iter().filter(|id| page.items.iter().all(|one| one.name != **id)) {
@@ -138,7 +149,7 @@ fn print_states(out: &Output, groups: &[GroupDetail]) {
     out.table(["GROUP", "TYPE", "STATE", "#MEMBERS"], groups.iter().map(row));
 }
 
-fn print_members(out: &Output, group: &GroupDetail, verbose: bool) {
+fn write_members(text: &mut String, group: &GroupDetail, verbose: bool) {
     let row = |Member { id, host, client_id, assigned, .. }: &Member| {
         let by_topic = assigned.iter().sorted().chunk_by(|at| &at.topic);
         let mut topics = by_topic.into_iter().map(|(topic, partitions)| {
@@ -150,24 +161,26 @@ fn print_members(out: &Output, group: &GroupDetail, verbose: bool) {
     };
     let last = if verbose { "ASSIGNMENT" } else { "" };
     let headings = ["GROUP", "CONSUMER-ID", "HOST", "CLIENT-ID", "#PARTITIONS", last];
-    out.table(headings, group.members.iter().map(row));
+    table::write(text, headings, group.members.iter().map(row));
 }
 
-fn print_offsets(out: &Output, group: &GroupDetail) {
+fn write_offsets(text: &mut String, group: &GroupDetail) {
     let rows = group.partitions.iter().map(|row| {
         let member = row.member.and_then(|index| group.members.get(index));
         let remark = row.log.zip(row.commit).and_then(|(log, commit)| log.remark(commit));
+        let figure = |figure: Option<String>| figure.map_or("-".into(), Cow::Owned);
+        let of_member = |field: fn(&Member) -> &str| member.map_or("-", field).into();
         [
-            group.name.to_string(),
-            row.topic.to_string(),
-            row.partition.to_string(),
-            cell(row.commit),
-            cell(row.log.map(|log| log.end)),
-            cell(row.lag),
-            cell(member.map(|member| &member.id)),
-            cell(member.map(|member| &member.host)),
-            cell(member.map(|member| &member.client_id)),
-            row.gap.as_ref().map(Gap::to_string).or(remark).unwrap_or_default(),
+            Cow::Borrowed(&*group.name),
+            Cow::Borrowed(&*row.topic),
+            row.partition.0.to_string().into(),
+            figure(row.commit.map(|commit| commit.0.to_string())),
+            figure(row.log.map(|log| log.end.0.to_string())),
+            figure(row.lag.map(|lag| lag.to_string())),
+            of_member(|member| &member.id),
+            of_member(|member| &member.host),
+            of_member(|member| &member.client_id),
+            row.gap.as_ref().map(Gap::to_string).or(remark).unwrap_or_default().into(),
         ]
     });
     let headings = [
@@ -182,5 +195,5 @@ fn print_offsets(out: &Output, group: &GroupDetail) {
         "CLIENT-ID",
         "NOTE",
     ];
-    out.table(headings, rows);
+    table::write(text, headings, rows);
 }

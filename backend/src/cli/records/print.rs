@@ -9,10 +9,7 @@ use weir_shared::{
 };
 
 use crate::{
-    cli::{
-        Exit,
-        output::{Output, harmless},
-    },
+    cli::{Exit, output::Output, table::harmless},
     error::Result,
 };
 

@@ -21,6 +21,7 @@ use crate::kafka::{
     wire,
 };
 
+#[derive(PartialEq)]
 pub struct FindMark(pub (TopicPartition, Position));
 
 impl FindMark {

@@ -21,7 +21,7 @@ use weir_shared::{
     kafka::{
         ANY_TOPIC,
         AclOperation::{self, Create, Describe, DescribeConfigs},
-        GroupKind, Position, Reply, Resource, TopicSpec,
+        GroupKind, Reply, Resource, TopicSpec,
     },
 };
 
@@ -50,7 +50,7 @@ struct Questions {
     hidden_topics: bool,
     group_list: bool,
     topics: Vec<TopicName>,
-    marks: Vec<(TopicPartition, Position)>,
+    marks: Vec<FindMark>,
     settings: Vec<Resource>,
     groups: Vec<GroupId>,
     commits: Vec<GroupId>,
@@ -72,7 +72,10 @@ pub async fn answer(round: &Round<'_>, facts: &mut Facts) -> bool {
         let groups_then_marks = async {
             read_groups(round, &asked, facts).await;
             // Last, so that no commit is newer than the end that it is compared with.
-            facts.marks.extend(ask(round, &asked.marks, FindMark, Describe).await);
+            let found = round.call(&asked.marks).await;
+            for (FindMark(key), found) in asked.marks.iter().zip(found) {
+                facts.marks.answer(key.clone(), found.map_err(|why| hidden::gap(why, Describe)));
+            }
         };
         let ((), settings, log_dirs, sizes) = join!(
             groups_then_marks,
@@ -125,7 +128,7 @@ impl Questions {
             hidden_topics: topic_names || !wildcard.is_empty(),
             group_list: !facts.group_list.take_questions().is_empty(),
             topics,
-            marks: facts.marks.take_questions(),
+            marks: facts.marks.take_questions().into_iter().map(FindMark).collect(),
             settings: facts.settings.take_questions(),
             groups: facts.groups.take_questions(),
             commits: facts.commits.take_questions(),
@@ -147,12 +150,12 @@ impl Questions {
     /// The topics that it will take to route the other questions.
     fn topics_for_routing(&self, round: &Round) -> Vec<TopicName> {
         let routes = lock(&round.kafka.routes);
-        let unled = self.marks.iter().filter(|(at, _)| !routes.knows(Route::Leader(at)));
+        let unled = self.marks.iter().filter(|mark| !routes.knows(mark.route()));
         let mut groups = self.groups.iter().chain(&self.commits);
         let seeks_groups =
             self.group_list || groups.any(|id| !routes.knows(Route::Coordinator(id)));
         let offsets_topic = seeks_groups.then(|| OFFSETS_TOPIC.into());
-        unled.map(|(at, _)| at.topic.clone()).chain(offsets_topic).collect()
+        unled.map(|FindMark((at, _))| &at.topic).dedup().cloned().chain(offsets_topic).collect()
     }
 }
 
