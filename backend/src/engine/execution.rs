@@ -280,6 +280,10 @@ impl Execution {
                 run.backups.push(backup.clone());
             }
         }
+        let is_half_done = progress[step].sent && self.steps[step].action.can_be_half_done();
+        if is_half_done && outcome == Outcome::Skipped {
+            outcome = Outcome::Failed;
+        }
         progress[step].outcome = outcome;
         let result = &mut run.results[item];
         result.reason =

@@ -7,7 +7,7 @@ use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 use weir_shared::{
     kafka::{Reply, Write},
-    run::{Copied, RunState},
+    run::{Copied, Outcome, RunState},
 };
 
 use super::execution::Execution;
@@ -16,7 +16,8 @@ use crate::backups::Transfer;
 const REPORT_PAUSE: Duration = Duration::from_millis(500);
 
 impl Execution {
-    /// Gives each step's reply, but none for a restore that Weir's next start is to resume.
+    /// Gives the replies that are to be verified. A failed backup has none, nor has a restore that
+    /// Weir's next start is to resume.
     pub async fn deliver(&mut self, steps: Vec<usize>, writes: Vec<Write>) -> Vec<(usize, Reply)> {
         let (mut saves, mut restores, mut requests) =
             ((vec![], vec![]), (vec![], vec![]), (vec![], vec![]));
@@ -33,15 +34,18 @@ impl Execution {
             let (run, transfer, began) =
                 (self.stored.run.clone(), Transfer::default(), Instant::now());
             let saving = engine.backups.save(&cluster, &run, &saves.1, &transfer);
-            let reply = match self.attend(&transfer, saving).await {
-                (Ok(()), _) => Reply::Accepted,
-                (Err(why), stopped) => {
-                    let why = stopped.unwrap_or(why);
-                    Reply::Refused(format!("nothing was deleted, since there is no backup: {why}"))
-                }
-            };
+            let (saved, stopped) = self.attend(&transfer, saving).await;
             self.saving_took += began.elapsed();
-            replies.extend(saves.0.into_iter().map(|step| (step, reply.clone())));
+            let failure = saved.err().map(|why| stopped.unwrap_or(why));
+            for step in saves.0 {
+                let Some(why) = &failure else {
+                    replies.push((step, Reply::Accepted));
+                    continue;
+                };
+                // With no read: a manifest that shows after all has lost its files.
+                let why = format!("nothing was deleted, since there is no backup: {why}");
+                self.settle(step, Outcome::Failed, Some(why));
+            }
         }
         if !restores.0.is_empty() {
             let (id, transfer) = (self.stored.run.plan.cluster_id.clone(), Transfer::default());

@@ -42,6 +42,7 @@ struct Document<'a> {
     notes: Cow<'a, [Note]>,
     leftover: Cow<'a, Option<Leftover>>,
     child: Option<PlanId>,
+    #[serde(default)]
     backups: Cow<'a, [BackupId]>,
     copied: Option<Copied>,
     results: Cow<'a, [ItemResult]>,

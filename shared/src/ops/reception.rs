@@ -8,12 +8,11 @@ use crate::{
     text::{bytes, duration},
 };
 
-/// The warnings, or the refusal. `has_others` is whether the partition holds other records.
+/// The warnings, or the refusal.
 pub fn of(
     topic: &TopicName,
     settings: &Settings,
     part: &Part,
-    has_others: bool,
     now: Timestamp,
 ) -> Result<Vec<Note>, Note> {
     let limit = |key| settings.value(key).and_then(|value| value.parse::<u64>().ok());
@@ -76,7 +75,8 @@ pub fn of(
             warn("retention-removes", message);
         }
     }
-    if is_compacted && has_others {
+    // Also where it is empty now, since producers may write before the restore does.
+    if is_compacted {
         let message = format!(
             "{topic} is compacted. Where a key has had a newer value or a tombstone since, the old \
              value replaces it."

@@ -95,8 +95,7 @@ impl<'a> Return<'a> {
                 let restored = *facts.restored.get(&restoring)?;
                 show(restored, item);
                 if item.is_change() {
-                    let has_others = log.records() > restored.present;
-                    item.notes = reception::of(self.into, settings, part, has_others, context.now)?;
+                    item.notes = reception::of(self.into, settings, part, context.now)?;
                 }
                 Ok(Restore { restoring, topic: Receiver::Reviewed(topic_id) })
             });
@@ -114,14 +113,15 @@ impl<'a> Return<'a> {
         draft.items[created].notes.push(Note::warning("new-topic", message));
         let own = |value: &String| Setting { value: Some(value.clone()), source: Source::Topic };
         let settings = spec.overrides.iter().map(|(key, value)| (key.clone(), own(value)));
-        let settings = Settings(settings.collect());
+        let mut settings = Settings(settings.collect());
+        settings.0.entry("cleanup.policy".into()).or_insert_with(|| own(&"delete".into()));
         for part in self.parts() {
             let restoring = self.restoring(part.span);
             let (item, restore) =
                 draft.consider(Subject::Records(restoring.into.clone()), |item| {
                     item.span = Some(part.span);
                     show(Restored { present: 0, wanted: part.records }, item);
-                    item.notes = reception::of(self.into, &settings, part, false, context.now)?;
+                    item.notes = reception::of(self.into, &settings, part, context.now)?;
                     Ok(Restore { restoring, topic: Receiver::Created })
                 });
             if let Some(restore) = restore {

@@ -22,7 +22,7 @@ struct Loss {
     spans: Vec<Span>,
     /// It takes whatever the topic holds when it runs.
     is_whole: bool,
-    /// The review has said that this may be more than it counted.
+    /// That may be more than the review counted: by an accepted risk, or while a purge lasts.
     takes_new_records: bool,
 }
 
@@ -127,7 +127,8 @@ impl Loss {
                         .filter_map(|(at, log)| span(at, log.start, log.end))
                         .collect(),
                     is_whole: true,
-                    takes_new_records: ends.is_none(),
+                    takes_new_records: ends.is_none()
+                        || matches!(step.action, AnyAction::LowerRetention(_)),
                 })
             }
             _ => None,

@@ -68,14 +68,14 @@ impl Action for Restore {
         if let Receiver::Reviewed(id) = &self.topic {
             same_topic(facts, &self.restoring.into.topic, id)?;
         }
-        if facts.backups.get(&self.restoring.backup)?.is_none() {
-            return stale("the backup was deleted after the review");
-        }
         let Restored { present, wanted } = *facts.restored.get(&self.restoring)?;
         Ok(Sight::of(Value::Records(present), present == wanted))
     }
 
-    fn prepare(&self, _: &Facts) -> Result<Option<Write>, Halt> {
+    fn prepare(&self, facts: &Facts) -> Result<Option<Write>, Halt> {
+        if facts.backups.get(&self.restoring.backup)?.is_none() {
+            return stale("the backup expired or was deleted after the review");
+        }
         Ok(Some(Write::Restore(self.restoring.clone())))
     }
 
@@ -86,6 +86,10 @@ impl Action for Restore {
     fn acls(&self) -> Vec<Acl> {
         let topic = &self.restoring.into.topic;
         vec![AclOperation::Write.on_topic(topic), AclOperation::Read.on_topic(topic)]
+    }
+
+    fn can_be_half_done(&self) -> bool {
+        true
     }
 
     /// So that an interrupted restore resumes, however much later.

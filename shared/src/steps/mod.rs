@@ -87,6 +87,11 @@ pub trait Action {
         None
     }
 
+    /// Once sent, it may have changed Kafka although the goal does not show.
+    fn can_be_half_done(&self) -> bool {
+        false
+    }
+
     /// Such a step is never begun once its plan has expired.
     fn is_destructive(&self) -> bool {
         true

@@ -24,8 +24,10 @@ fn a_review_says_when_later_records_would_go_without_a_backup() -> Result<()> {
     let scene = Scene::shared()?;
     let (topic, records) = (scene.topic(&[0])?, noise(5, 10));
     scene.kafka.write(&topic, &records[..3])?;
-    let live = scene.plan(saving(with(purge(&topic), "expect_writes", true)))?;
-    assert_mentions(&live.says("not-in-backup"), &["cannot be restored"]);
+    for request in [purge(&topic), with(recreate(&topic), "expect_writes", true)] {
+        let says = scene.plan(saving(request))?.says("not-in-backup");
+        assert_mentions(&says, &["cannot be restored"]);
+    }
 
     // The others destroy nothing that came after the review.
     let (cut, whole) = (saving(delete_all(&[&topic])), saving(recreate(&topic)));
@@ -54,8 +56,9 @@ fn a_restores_review_says_what_the_topic_will_do_to_the_records() -> Result<()> 
     let (_, plain) = review(&[], &[], "new-offsets")?;
     assert_mentions(&plain.says("new-offsets"), &["new offsets", "see them again"]);
     review(&[("retention.ms", "60000")], &[], "new-offsets retention-removes")?;
-    let newer = [Exact::new("key-1", "newer")];
-    review(&[("cleanup.policy", "compact")], &newer, "new-offsets old-values-win")?;
+    for held in [&[Exact::new("key-1", "newer")][..], &[]] {
+        review(&[("cleanup.policy", "compact")], held, "new-offsets old-values-win")?;
+    }
 
     let (restamping, began) = ([("message.timestamp.type", "LogAppendTime")], now());
     let (topic, plan) = review(&restamping, &[], "new-offsets timestamps-replaced")?;
@@ -64,5 +67,25 @@ fn a_restores_review_says_what_the_topic_will_do_to_the_records() -> Result<()> 
     assert!(restored.iter().all(|record| record.timestamp >= Some(began)));
     let unstamped = |all: Vec<Exact>| Vec::from_iter(all.into_iter().map(|one| one.at(0)));
     assert_eq!(unstamped(restored), unstamped(records));
+    Ok(())
+}
+
+#[test]
+fn the_undo_of_a_topics_deletion_heeds_its_retention_and_leaves_a_spared_topic_alone() -> Result<()>
+{
+    let scene = Scene::shared()?;
+    let (deleted, spared) =
+        (scene.topic_with(&[("retention.ms", "5000")], &[0])?, scene.topic(&[2])?);
+    // The newer record keeps retention off the older one.
+    scene.stamp(&deleted, 0, &[now() + 600_000, now() - 60_000])?;
+    let plan = scene.plan(saving(json!({ "delete-topics": { "topics": [deleted, spared] } })))?;
+    scene.fill(&spared, &[1])?;
+    let run = scene.apply(&plan)?;
+    run.assert("partial", &["verified", "skipped: written after the review"]);
+
+    scene.change(delete_all(&[&spared]))?.assert("succeeded", &["verified"]);
+    scene.cluster.settle()?;
+    let undo = scene.plan(undo_of(&run))?;
+    assert_eq!(undo.notes(), ["new-topic", "new-offsets retention-removes"]);
     Ok(())
 }
