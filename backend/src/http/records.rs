@@ -3,7 +3,7 @@
 use std::{convert::Infallible, sync::Arc};
 
 use aide::{
-    OperationInput, OperationOutput,
+    OperationInput, OperationOutput, UseApi,
     generate::GenContext,
     openapi::{self, Operation},
 };
@@ -11,7 +11,7 @@ use axum::{
     Extension, Json, body,
     extract::FromRequestParts,
     http::{
-        header::{CONTENT_DISPOSITION, CONTENT_TYPE},
+        header::{CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE},
         request::Parts,
     },
     response::{IntoResponse, Response},
@@ -59,8 +59,12 @@ pub async fn stream(
     Ok(Lines((headers, body::Body::from_stream(lines)).into_response()))
 }
 
-pub async fn one(Topic(reader): Topic, Query(one): Query<OneRecord>) -> Result<Json<Record>> {
-    Ok(Json(reader.record(one).await?))
+pub async fn one(
+    Topic(reader): Topic,
+    Query(one): Query<OneRecord>,
+) -> Result<UseApi<Response, Json<Record>>> {
+    let json = serde_json::to_vec(&reader.record(one).await?).map_err(anyhow::Error::from)?;
+    Ok(paced("application/json", json).await?.into())
 }
 
 pub async fn key(Topic(reader): Topic, Query(one): Query<OneRecord>) -> Result<File> {
@@ -95,8 +99,14 @@ async fn file(reader: Reader, one: OneRecord, half: Half) -> Result<File> {
     // A topic's name has nothing that needs quoting.
     let name = format!("{}-{}-{}.{half}.bin", reader.topic, one.partition, one.offset);
     let disposition = format!("attachment; filename=\"{name}\"");
-    let headers = [(CONTENT_TYPE, BYTES), (CONTENT_DISPOSITION, &disposition)];
-    Ok(File((headers, reader.bytes(one, half).await?).into_response()))
+    let bytes = paced(BYTES, reader.bytes(one, half).await?).await?;
+    Ok(File(([(CONTENT_DISPOSITION, disposition)], bytes).into_response()))
+}
+
+async fn paced(kind: &str, whole: Vec<u8>) -> Result<Response> {
+    let headers = [(CONTENT_TYPE, kind), (CONTENT_LENGTH, &whole.len().to_string())];
+    let pieces = records::paced(whole).await?.map(Ok::<_, Infallible>);
+    Ok((headers, body::Body::from_stream(pieces)).into_response())
 }
 
 /// The path's topic, for a caller who may read its records.

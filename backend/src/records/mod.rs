@@ -7,6 +7,7 @@ mod aborted;
 mod boundaries;
 mod content;
 mod cursor;
+mod download;
 mod json;
 mod logs;
 mod nearest;
@@ -33,6 +34,7 @@ use weir_shared::{
 
 pub use self::{
     boundaries::{of_group, of_plan},
+    download::paced,
     one::Half,
 };
 use crate::{
@@ -47,6 +49,10 @@ use crate::{
 /// Each read holds a consumer, with its threads, its connections and a round of fetches.
 static READS: Room = Room::new(8, "reads of records", Duration::from_secs(3));
 static STREAMS: Room = Room::new(16, "searches and followers", Duration::from_millis(300));
+static DOWNLOADS: Room = Room::new(8, "downloads of records", Duration::from_secs(3));
+
+/// A client that takes nothing for this long is cut off.
+const LONGEST_STALL: Duration = Duration::from_secs(60);
 
 /// One person's way to the records of one topic.
 pub struct Reader {

@@ -18,6 +18,7 @@ use weir_shared::{
 };
 
 use super::{
+    LONGEST_STALL,
     content::{Extent, Renderer},
     cursor::Direction,
     logs::{Logs, lost, note},
@@ -34,8 +35,6 @@ const MATCHES: usize = 1000;
 const LINE_BYTES: usize = 128 << 10;
 /// Keeps proxies from closing a quiet stream.
 const LONGEST_SILENCE: Duration = Duration::from_secs(10);
-/// A client that takes nothing for this long is cut off, so that another can have its place.
-const LONGEST_STALL: Duration = Duration::from_secs(60);
 /// A follower skips to the end once it has lost this many offsets of ground for `GRACE`.
 const SLACK: u64 = 5000;
 const GRACE: Duration = Duration::from_secs(3);

@@ -4,8 +4,8 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use futures::{
     FutureExt, StreamExt, TryStreamExt,
-    future::{select_ok, try_join_all},
-    stream,
+    future::try_join_all,
+    stream::{self, FuturesUnordered},
 };
 use itertools::Itertools;
 use reqwest::{StatusCode, Url, header::ACCEPT};
@@ -133,9 +133,18 @@ impl Client {
 
     async fn entry(&self, what: &str, path: &[&str]) -> Result<Entry, Failure> {
         // All at once, so that an address that is silent costs nothing.
-        let requests =
-            self.settings.urls.iter().map(|url| self.get(url, path).boxed()).collect_vec();
-        let ((status, body), _) = select_ok(requests).await.map_err(Failure::Registry)?;
+        let mut requests: FuturesUnordered<_> =
+            self.settings.urls.iter().map(|url| self.get(url, path)).collect();
+        let mut best = Err(String::new());
+        // A node that lags or fails must not hide the schema that another has.
+        while !matches!(best, Ok((StatusCode::OK, _)))
+            && let Some(answer) = requests.next().await
+        {
+            if answer.is_ok() || best.is_err() {
+                best = answer;
+            }
+        }
+        let (status, body) = best.map_err(Failure::Registry)?;
         let why = match status {
             _ if body.len() > MOST_BYTES => {
                 format!("gives over {} MiB for {what}", MOST_BYTES >> 20)

@@ -98,12 +98,16 @@ fn section(
         let Slice { first, last, .. } = slice(page.get())?;
         Some(Call::get(format!("{url}?offset={first}&limit={}", last - first + 1)))
     });
+    let is_capped =
+        move || remote.value.read().as_ref().is_some_and(|all| all.len() == MAX_BOUNDARIES);
+    let cap =
+        || ui::muted(format!("At most {MAX_BOUNDARIES} partitions of a topic are shown.")).view();
     let rows = move |boundary: &Boundary| {
         let item = status.plan.items.get(boundary.item).filter(|item| height(item).is_some());
         item.map(|item| sides(boundary, item, &accepted.get())).unwrap_or_default()
     };
     let pager = || rows::partition_pager(page, Signal::stored(pages));
-    let footer = (pages > 1).then(pager).into_any();
+    let footer = vec![ui::when(is_capped, cap), (pages > 1).then(pager).into_any()].into_any();
     let listing =
         Listing::of_boundaries(LABEL, Column::text("Side"), remote, Box::new(rows), footer);
     ui::section(LABEL, None, listing.reserving(tallest))

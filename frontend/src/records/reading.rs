@@ -172,6 +172,19 @@ impl Reading {
         if !is_stream(&query) {
             return Ok(());
         }
+        // Behind a signing-in proxy every stream is cut after a minute.
+        while !self.stream(&url, query.clone(), topic, abort).await? && !abort.aborted() {}
+        Ok(())
+    }
+
+    /// Reads on from the latest line. False if it was cut off after making some progress.
+    async fn stream(
+        self,
+        url: &str,
+        mut query: RecordQuery,
+        topic: &TopicName,
+        abort: &AbortSignal,
+    ) -> Result<bool, Problem> {
         let scanned = {
             let state = self.state.read_untracked();
             if let Some(latest) = &state.latest {
@@ -180,21 +193,22 @@ impl Reading {
             query.limit = (!query.follow).then(|| KEPT.saturating_sub(state.rows.len()).max(1));
             state.latest.as_ref().map_or(0, |latest| latest.scanned)
         };
-        let is_whole = std::cell::Cell::new(false);
+        let (is_whole, lines) = (std::cell::Cell::new(false), std::cell::Cell::new(0));
         let each = |line: &str| {
             let mut line: RecordPage = api::parse(line)?;
             let error = line.error.take();
             is_whole.set(line.is_last);
+            lines.set(lines.get() + 1);
             // The line of a failure may not know where the stream had got to.
             if !line.newer.is_empty() {
                 self.state.update(|state| state.add(topic, line, scanned));
             }
             error.map_or(Ok(()), |error| Err(Problem::new(ProblemCode::Internal, error)))
         };
-        Call::post(url + "/stream", &query).lines(abort, &each).await?;
+        Call::post(format!("{url}/stream"), &query).lines(abort, &each).await?;
         let cut =
             || Problem::new(ProblemCode::Internal, "The connection ended before the read did.");
-        is_whole.get().then_some(()).ok_or_else(cut)
+        (is_whole.get() || lines.get() > 1).then_some(is_whole.get()).ok_or_else(cut)
     }
 }
 

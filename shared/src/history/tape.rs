@@ -157,7 +157,11 @@ impl Reel {
             })
         };
         let kept = (0..moments.len())
-            .filter(|&index| step(index) != step(index + 1) || is_turn(index) || is_turn(index + 1))
+            .filter(|&index| {
+                // The first, so that all topics' tapes of one stretch begin at the same moment.
+                let is_first = length + index == 0;
+                is_first || step(index) != step(index + 1) || is_turn(index) || is_turn(index + 1)
+            })
             .collect_vec();
         self.tape.moments.extend(kept.iter().map(|index| moments[*index]));
         for (column, ends) in self.ends(later.tape.ends.len()).zip(&later.tape.ends) {

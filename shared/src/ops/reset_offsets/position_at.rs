@@ -32,6 +32,11 @@ impl ResetOffsets {
         if moment > now {
             return Err(Invalid::new("time", format!("is in the future: it is now {}", utc(now))));
         }
+        if self.groups == Groups::All {
+            let message = "All groups means those that exist now. To bring back one that has gone \
+                           since, name it.";
+            draft.notes.push(Note::warning("todays-groups", message));
+        }
         let (mut observations, mut gained) = (BTreeSet::new(), 0);
         for &id in groups {
             let past = facts.pasts.get(&(id.clone(), moment));
