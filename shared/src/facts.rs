@@ -43,6 +43,9 @@ pub struct Facts {
     pub topics: Table<TopicName, Option<Topic>>,
     pub marks: Marks,
     pub settings: Table<Resource, Settings>,
+    /// Only the [`MOVE_SETTINGS`](crate::throttle::MOVE_SETTINGS), since a cancel can touch
+    /// thousands of topics.
+    pub move_settings: Table<Resource, Settings>,
     pub group_list: Table<(), GroupList>,
     pub groups: Table<GroupId, Option<Group>>,
     /// Empty for a group that does not exist.
@@ -146,9 +149,8 @@ impl Facts {
         self.memory.get(&())
     }
 
-    /// A setting's value, only if it is set on `resource` itself.
-    pub fn own_setting(&self, resource: &Resource, key: &str) -> Reading<Option<&str>> {
-        Ok(self.settings.get(resource)?.own(resource, key))
+    pub fn min_in_sync(&self, name: &TopicName) -> Reading<Option<usize>> {
+        Ok(self.move_settings.get(&Resource::Topic(name.clone()))?.min_in_sync())
     }
 
     pub fn group_list(&self) -> Reading<&GroupList> {

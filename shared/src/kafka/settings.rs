@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::ids::{BrokerId, TopicName};
 
+pub const MIN_IN_SYNC: &str = "min.insync.replicas";
+
 /// Something that has settings.
 #[derive(Clone, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -71,7 +73,7 @@ impl Settings {
     }
 
     pub fn min_in_sync(&self) -> Option<usize> {
-        self.value("min.insync.replicas")?.parse().ok()
+        self.value(MIN_IN_SYNC)?.parse().ok()
     }
 
     pub fn has_cleanup_policy(&self, policy: &str) -> bool {

@@ -85,14 +85,13 @@ fn plan_cancel(
     order: Option<&Vec<BrokerId>>,
     item: &mut Item,
 ) -> Result<CancelMove, Note> {
-    let settings = facts.topic_settings(&at.topic);
+    let min_in_sync = facts.min_in_sync(&at.topic);
     let origin = order.cloned().unwrap_or_else(|| moving.origin());
     item.before = Some(Value::Moving(moving.clone()));
     item.after = Some(Value::Replicas(origin.clone()));
     let topic_id = locate(facts, at, item)?;
     let partition = facts.partition(at)?.ok_or(Gap::NotRead)?;
     let survivors = CancelMove::survivors(facts, partition, moving)?;
-    let min_in_sync = settings.map(|all| all.min_in_sync());
     if survivors == 0 {
         let message = "No original replica is up and in sync, so a cancel can lose acknowledged \
                        records; Kafka allows it only with unclean.leader.election.enable. Bring an \

@@ -52,6 +52,7 @@ struct Questions {
     topics: Vec<TopicName>,
     marks: Vec<FindMark>,
     settings: Vec<Resource>,
+    move_settings: Vec<Resource>,
     groups: Vec<GroupId>,
     commits: Vec<GroupId>,
     moves: Vec<()>,
@@ -65,12 +66,23 @@ pub async fn answer(round: &Round<'_>, facts: &mut Facts) -> bool {
     if asked == Questions::default() {
         return false;
     }
-    let (of_brokers, of_others): (Vec<_>, Vec<_>) =
-        asked.settings.iter().cloned().partition(|one| matches!(one, Resource::Broker(_)));
+    // A broker's own settings have to wait for its address.
+    let asked = &asked;
+    let settings_of = |of_brokers: bool| async move {
+        let share = |all: &[Resource]| {
+            let is_due = |one: &&Resource| matches!(one, Resource::Broker(_)) == of_brokers;
+            all.iter().filter(is_due).cloned().collect_vec()
+        };
+        let (whole, for_moves) = (share(&asked.settings), share(&asked.move_settings));
+        join!(
+            ask(round, &whole, DescribeSettings::<true>, DescribeConfigs),
+            ask(round, &for_moves, DescribeSettings::<false>, DescribeConfigs),
+        )
+    };
     let routed = async {
-        read_topics(round, &asked, facts).await;
+        read_topics(round, asked, facts).await;
         let groups_then_marks = async {
-            read_groups(round, &asked, facts).await;
+            read_groups(round, asked, facts).await;
             // Last, so that no commit is newer than the end that it is compared with.
             let found = round.call(&asked.marks).await;
             for (FindMark(key), found) in asked.marks.iter().zip(found) {
@@ -79,23 +91,25 @@ pub async fn answer(round: &Round<'_>, facts: &mut Facts) -> bool {
         };
         let ((), settings, log_dirs, sizes) = join!(
             groups_then_marks,
-            ask(round, &of_brokers, DescribeSettings, DescribeConfigs),
+            settings_of(true),
             ask(round, &asked.log_dirs, DescribeLogDirs, Describe),
             ask(round, &asked.sizes, MeasureLog, Describe),
         );
         facts.sizes.extend(sizes);
-        facts.settings.extend(settings);
+        facts.settings.extend(settings.0);
+        facts.move_settings.extend(settings.1);
         facts.log_dirs.extend(log_dirs.into_iter().map(|(id, dirs)| (id, dirs.map(Arc::new))));
     };
     let trials = asked.create_trials.iter().cloned().map(CreateTopic::<true>).collect_vec();
     let ((), mut unseen, settings, moves, verdicts) = join!(
         routed,
         async { if asked.hidden_topics { hidden::without_wildcard(round).await } else { None } },
-        ask(round, &of_others, DescribeSettings, DescribeConfigs),
+        settings_of(false),
         ask(round, &asked.moves, |()| ListMoves, Describe),
         round.call(&trials),
     );
-    facts.settings.extend(settings);
+    facts.settings.extend(settings.0);
+    facts.move_settings.extend(settings.1);
     facts.moves.extend(
         moves
             .into_iter()
@@ -130,6 +144,7 @@ impl Questions {
             topics,
             marks: facts.marks.take_questions().into_iter().map(FindMark).collect(),
             settings: facts.settings.take_questions(),
+            move_settings: facts.move_settings.take_questions(),
             groups: facts.groups.take_questions(),
             commits: facts.commits.take_questions(),
             moves: facts.moves.take_questions(),
@@ -141,7 +156,7 @@ impl Questions {
 
     /// A plan may change a topic's settings and read nothing else of it, yet needs its rights.
     fn configured_topics(&self) -> impl Iterator<Item = &TopicName> {
-        self.settings.iter().filter_map(|resource| match resource {
+        self.settings.iter().chain(&self.move_settings).filter_map(|resource| match resource {
             Resource::Topic(name) => Some(name),
             Resource::Broker(_) | Resource::ClusterDefault => None,
         })

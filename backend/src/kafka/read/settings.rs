@@ -6,7 +6,10 @@ use kafka_protocol::{
     messages::{DescribeConfigsRequest, describe_configs_request::DescribeConfigsResource},
     protocol::StrBytes,
 };
-use weir_shared::kafka::{Resource, Setting, Settings, Source};
+use weir_shared::{
+    kafka::{Resource, Setting, Settings, Source},
+    throttle::MOVE_SETTINGS,
+};
 
 use crate::kafka::{
     call::{Answers, Batch, Call, Response},
@@ -15,9 +18,10 @@ use crate::kafka::{
     wire,
 };
 
-pub struct DescribeSettings(pub Resource);
+/// All of them, or only those for moves.
+pub struct DescribeSettings<const ALL: bool>(pub Resource);
 
-impl Call for DescribeSettings {
+impl<const ALL: bool> Call for DescribeSettings<ALL> {
     type Request = DescribeConfigsRequest;
     type Key = (i8, StrBytes);
     type Output = Settings;
@@ -45,7 +49,7 @@ impl Call for DescribeSettings {
             DescribeConfigsResource::default()
                 .with_resource_type(kind)
                 .with_resource_name(name)
-                .with_configuration_keys(None)
+                .with_configuration_keys((!ALL).then(|| MOVE_SETTINGS.map(StrBytes::from).into()))
         });
         Ok(DescribeConfigsRequest::default().with_resources(resources.collect()))
     }
