@@ -24,7 +24,8 @@ export default defineConfig({
     timezoneId: "UTC",
     actionTimeout: 15_000,
     screenshot: "only-on-failure",
-    trace: "retain-on-failure",
+    // Recording one takes much of the browser's time, and CI keeps no files.
+    trace: process.env.CI ? "off" : "retain-on-failure",
     launchOptions: {
       executablePath: chromium,
       args: [
