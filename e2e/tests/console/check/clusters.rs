@@ -33,7 +33,7 @@ fn it_says_what_works_and_changes_nothing() -> Result<()> {
     assert_exit(&scene.cli("check")?, 0, &said);
     let not_a_directory = weir.file("taken", "")?;
     let taken = scene.cli(&format!("check --data-dir {not_a_directory}/weir"))?;
-    assert_exit(&taken, 1, &["FAILED", "cannot write", "1 check failed."]);
+    assert_exit(&taken, 1, &["FAILED", "cannot write", "backups", "2 checks failed."]);
     assert_exit(&weir.run(["check"])?, 2, &["--bootstrap-server"]);
     Ok(())
 }
