@@ -28,7 +28,7 @@ test("one instant gives one offset, in whichever zone it is entered", async ({ p
     await expect(page.getByText("2025-07-01T16:00:00.000Z")).toBeVisible();
     await review(page);
     await expectColumn(page, "Partitions", "New start", ["3"]);
-    await expect(page.getByText("2025-07-01 12:00:00 EDT")).toBeVisible();
+    await expect(page.locator(".facts").getByText("2025-07-01 12:00:00 EDT")).toBeVisible();
     await button(page, "Back").click();
   }
   await review(page);

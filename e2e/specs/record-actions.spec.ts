@@ -101,7 +101,7 @@ test("boundaries come a few at a time, after the review and without moving its b
 });
 
 test("without the right no record is asked for, and with it alone none is acted on", async ({ team, witness }) => {
-  const [topic, group] = [unique("payments"), unique("reader")];
+  const [topic, group] = [unique("charges"), unique("reader")];
   await witness.createTopic(topic, ONE_PARTITION);
   await witness.produce(topic, 3);
   await witness.commit(group, topic, [1]);

@@ -9,6 +9,12 @@ fn stuck_and_stopped_groups_are_told_from_one_that_only_has_a_marker_left() -> R
     let (stuck, stopped) = (scene.group(&topic, &[0, 0])?, scene.group(&topic, &[0, 0])?);
     let _member = scene.kafka.start_consumer(Consumer::classic(&stuck, &[&topic]).paused())?;
     scene.observed(&stuck, 0)?;
+    // The first rate covers only the time since the topic was first seen.
+    eventually("a first rate", || {
+        std::thread::sleep(std::time::Duration::from_millis(200));
+        let points = scene.trend(&format!("topics/{unread}"))?["points"].take();
+        Ok(elements(&points).iter().rev().skip(1).any(|point| point["produced"].is_number()))
+    })?;
     scene.fill(&unread, &[500])?;
     scene.kafka.begin(&topic, &[weir_e2e::Exact::new("key", "value").partition(1)])?.commit()?;
     scene.kafka.commit(&stopped, &topic, &[0, 1])?;
