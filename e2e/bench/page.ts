@@ -34,7 +34,7 @@ test("the page on a very large cluster", async ({ browser }) => {
   }
 
   const { page, loaded: review } = await openCold(browser, `/plans/${job.plan}`);
-  await expect(page.locator(".pager")).toContainText(`of ${job.items.toLocaleString("en")}`);
+  await expect(page.locator("nav.pager")).toContainText(`of ${job.items.toLocaleString("en")}`);
   await useTable(page, "the review", "Search items", []);
 
   expect([...sizes.keys()]).toContainEqual(expect.stringMatching(/\.wasm$/));

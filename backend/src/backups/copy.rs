@@ -37,7 +37,7 @@ use crate::{
 
 /// The records that go into one zstd frame, in bytes. Frames are compressed side by side.
 const FRAME: usize = 512 << 10;
-const LEVEL: i32 = -1;
+const LEVEL: i32 = -3;
 const FRAMES_AT_ONCE: usize = 3;
 const READ_BACK_AT_ONCE: usize = 4;
 

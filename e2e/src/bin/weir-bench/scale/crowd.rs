@@ -83,6 +83,11 @@ impl Visit {
                 ensure!(over.load(Ordering::Relaxed) && events > 0, "an event stream ended early");
                 Ok(())
             };
+            // An event that reaches a stream which was closed at the end resets it.
+            let follow = move |events| match follow(events) {
+                Err(_) if over.load(Ordering::Relaxed) => Ok(()),
+                followed => followed,
+            };
             let followers = Vec::from_iter(others.iter().map(|it| scope.spawn(move || follow(it))));
             let askers = Vec::from_iter((0..viewers).map(|index| {
                 let first = Instant::now() + SECOND * index / viewers;
