@@ -105,7 +105,15 @@ test("without the right no record is asked for, and with it alone none is acted 
   await witness.createTopic(topic, ONE_PARTITION);
   await witness.produce(topic, 3);
   await witness.commit(group, topic, [1]);
-  const console = await team('[roles.readers]\nusers = ["newcomer"]\nrights = ["read-records"]');
+  const console = await team(`
+[roles.readers]
+users = ["newcomer"]
+rights = ["read-records"]
+[roles.charges]
+users = ["billing"]
+rights = ["delete-records"]
+topics = ["charges-*"]
+groups = ["billing"]`);
   const [viewer, billing, reader] = await Promise.all([
     console.as("viewer"), console.as("billing"), console.as("newcomer"),
   ]);
