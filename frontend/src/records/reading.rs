@@ -155,7 +155,7 @@ impl Reading {
         topic: &TopicName,
         abort: &AbortSignal,
     ) -> Result<(), Problem> {
-        let mut query = self.state.read_untracked().query.clone();
+        let query = self.state.read_untracked().query.clone();
         let is_new = self.state.read_untracked().latest.is_none();
         // A follow begins with the newest page, so that a quiet topic does not look empty.
         if !is_stream(&query) || is_new && query.search.is_empty() {
