@@ -154,7 +154,7 @@ fn thinning_keeps_the_last_position_before_a_rewind_or_a_deletion() {
     let full = reel(120, |n| (9000, Some(n % 45).filter(|_| (3..73).contains(&n)), true));
     let mut thin = Reel::new("orders".into(), full.tape.topic_id.clone());
     thin.append_thinned(&full);
-    assert_eq!(thin.tape.moments.len(), 6 + 3 * 2);
+    assert_eq!((thin.tape.moments[0].at, thin.tape.moments.len()), (at(0), 1 + 6 + 3 * 2));
     for reel in [&full, &thin] {
         for (index, offset) in [(44, 44), (45, 0), (72, 27)] {
             let past = recalled(reel, Timestamp(at(index + 1).0 - 1));
