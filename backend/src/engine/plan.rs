@@ -35,7 +35,8 @@ impl Engine {
         };
         let planned = self.observe(cluster, |facts| -> Result<_, Problem> {
             let (cluster, draft) = (facts.cluster(), request.plan(facts, &context()));
-            let draft = refuse_forbidden(facts, &request, draft)?;
+            let mut draft = refuse_forbidden(facts, &request, draft)?;
+            draft.warn_of_missing_ids(facts);
             if draft.items.len() > MAX_ITEMS {
                 let limit = count(MAX_ITEMS, "item");
                 let message = format!("A plan holds at most {limit}. Split the request.");

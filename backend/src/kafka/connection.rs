@@ -7,7 +7,7 @@ use bytes::{BufMut, Bytes, BytesMut};
 use futures::FutureExt;
 use kafka_protocol::{
     ResponseError,
-    messages::{ApiVersionsRequest, RequestHeader, ResponseHeader},
+    messages::{ApiVersionsRequest, ApiVersionsResponse, RequestHeader, ResponseHeader},
     protocol::{Decodable, Encodable, HeaderVersion, Request},
 };
 use rustc_hash::FxHashMap;
@@ -20,12 +20,12 @@ use tokio::{
 use super::{
     api_name,
     failure::{Failure, Outcome, Stage},
+    frame::{self, MAX_REPLY_BYTES, TlsAlert},
     security::Security,
     settings::Address,
 };
 
 pub const CLIENT_ID: &str = "weir";
-const MAX_REPLY_BYTES: u32 = 256 << 20;
 /// Small, so that the first bytes of HTTP, SSH or TLS are not taken for a length and waited for.
 const MAX_GREETING_BYTES: u32 = 64 << 10;
 
@@ -44,8 +44,8 @@ pub struct Connection {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("it is a TLS alert")]
-struct TlsAlert;
+#[error("runs a Kafka that is too old: Weir needs 2.8 or later")]
+struct TooOld;
 
 impl Connection {
     /// Connects and learns the broker's API versions. The caller sets the time limit, and signs in.
@@ -94,17 +94,28 @@ impl Connection {
         });
         common.ok_or_else(|| {
             let (address, api) = (&self.address, api_name(R::KEY));
-            let text = format!("{address} offers no version of {api} that Weir knows");
+            let text = match self.versions.get(&R::KEY) {
+                None => format!("{address} does not offer {api}"),
+                Some(theirs) if theirs.end() < ours.start() => format!("{address} {TooOld}"),
+                Some(_) => format!("{address} offers {api} only in versions too new for this Weir"),
+            };
             Failure::kafka(ResponseError::UnsupportedVersion, Some(&text)).unsent()
         })
     }
 
+    /// Only the brokers of a cluster with ZooKeeper take their controller's orders by this request.
+    pub fn has_zookeeper(&self) -> bool {
+        const LEADER_AND_ISR: i16 = 4;
+        self.versions.contains_key(&LEADER_AND_ISR)
+    }
+
     /// After a failure, or if the future is dropped, the connection must not be used again.
     pub async fn send<R: Request>(&mut self, request: &R, version: i16) -> Outcome<R::Response> {
-        let frame = self.encode(request, version).map_err(|error| {
+        let request = self.encode(request, version).map_err(|error| {
             Failure::new(Stage::Unsent, format!("the request cannot be encoded: {error}"))
         })?;
-        self.exchange::<R>(&frame, version, MAX_REPLY_BYTES).await.map_err(|error| {
+        let reply = self.exchange::<R>(&request, version, MAX_REPLY_BYTES).await;
+        reply.and_then(|reply| frame::decode(reply, version)).map_err(|error| {
             let address = &self.address;
             if error.is::<io::Error>() {
                 Failure::new(Stage::Lost, format!("the connection to {address} was lost"))
@@ -125,9 +136,15 @@ impl Connection {
         let request = ApiVersionsRequest::default()
             .with_client_software_name(CLIENT_ID.into())
             .with_client_software_version(env!("CARGO_PKG_VERSION").into());
-        let frame = self.encode(&request, VERSION)?;
+        let request = self.encode(&request, VERSION)?;
         let reply =
-            self.exchange::<ApiVersionsRequest>(&frame, VERSION, MAX_GREETING_BYTES).await?;
+            self.exchange::<ApiVersionsRequest>(&request, VERSION, MAX_GREETING_BYTES).await?;
+        // That refusal comes in version 0, which has only the error code in common with ours.
+        ensure!(
+            !reply.starts_with(&ResponseError::UnsupportedVersion.code().to_be_bytes()),
+            TooOld
+        );
+        let reply: ApiVersionsResponse = frame::decode(reply, VERSION)?;
         ensure!(reply.error_code == 0, "error {}", reply.error_code);
         let apis = reply.api_keys.iter();
         self.versions = apis.map(|api| (api.api_key, api.min_version..=api.max_version)).collect();
@@ -150,23 +167,19 @@ impl Connection {
         Ok(frame)
     }
 
+    /// Gives the reply's body.
     async fn exchange<R: Request>(
         &mut self,
-        frame: &[u8],
+        request: &[u8],
         version: i16,
         max_bytes: u32,
-    ) -> Result<R::Response> {
-        self.stream.write_all(frame).await?;
+    ) -> Result<Bytes> {
+        self.stream.write_all(request).await?;
         self.stream.flush().await?;
-        let length = self.stream.read_u32().await?;
-        ensure!(length >> 16 != 0x1503, TlsAlert);
-        ensure!(length <= max_bytes, "it has {length} bytes, and the limit is {max_bytes}");
-        let mut reply = vec![0; length as usize];
-        self.stream.read_exact(&mut reply).await?;
-        let mut reply = Bytes::from(reply);
+        let mut reply = frame::read(&mut self.stream, max_bytes).await?;
         let header = ResponseHeader::decode(&mut reply, R::Response::header_version(version))?;
         ensure!(header.correlation_id == self.correlation_id, "it answers another request");
-        R::Response::decode(&mut reply, version)
+        Ok(reply)
     }
 }
 
@@ -186,6 +199,9 @@ fn explain_greeting(address: &str, security: &Security, error: &Error) -> Failur
         let secure = security.protocol.with_tls(true).name();
         let text = format!("{address} expects TLS; set security.protocol={secure}");
         return Failure::new(Stage::Denied, text);
+    }
+    if error.is::<TooOld>() {
+        return Failure::new(Stage::Denied, format!("{address} {TooOld}"));
     }
     let what = match (&security.tls, error.is::<io::Error>()) {
         // In TLS 1.3, a client hears only now what the broker thinks of its certificate.

@@ -7,6 +7,7 @@
 mod call;
 mod connection;
 mod failure;
+mod frame;
 mod pool;
 mod properties;
 mod read;

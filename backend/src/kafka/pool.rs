@@ -3,7 +3,10 @@
 
 use std::{
     ops::RangeInclusive,
-    sync::{Arc, Mutex},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
@@ -36,6 +39,8 @@ pub struct Pool(Arc<Inner>);
 struct Inner {
     settings: ConnectionSettings,
     brokers: Mutex<FxHashMap<Address, Connections>>,
+    /// As the broker last greeted tells.
+    has_zookeeper: AtomicBool,
 }
 
 struct Connections {
@@ -55,7 +60,7 @@ pub struct Lease {
 
 impl Pool {
     pub fn new(settings: ConnectionSettings) -> Self {
-        Self(Arc::new(Inner { settings, brokers: Mutex::default() }))
+        Self(Arc::new(Inner { settings, brokers: Mutex::default(), has_zookeeper: false.into() }))
     }
 
     pub async fn lease(&self, address: &Address) -> Outcome<Lease> {
@@ -68,7 +73,13 @@ impl Pool {
 
     /// A new connection, outside the pool's bounds and not signed in.
     pub async fn open(&self, address: &Address) -> Outcome<Connection> {
-        Connection::open(address.clone(), self.security()).await
+        let connection = Connection::open(address.clone(), self.security()).await?;
+        self.0.has_zookeeper.store(connection.has_zookeeper(), Relaxed);
+        Ok(connection)
+    }
+
+    pub fn has_zookeeper(&self) -> bool {
+        self.0.has_zookeeper.load(Relaxed)
     }
 
     pub fn close_idle(&self, address: &Address) {

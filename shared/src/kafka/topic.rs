@@ -16,6 +16,8 @@ pub struct Cluster {
     /// The brokers that are up, by id.
     pub brokers: Vec<Broker>,
     pub rights: Rights,
+    /// Its controller then treats deletions and moves differently.
+    pub has_zookeeper: bool,
 }
 
 impl Cluster {

@@ -93,9 +93,14 @@ fn plan_cancel(
     let partition = facts.partition(at)?.ok_or(Gap::NotRead)?;
     let survivors = CancelMove::survivors(facts, partition, moving)?;
     if survivors == 0 {
-        let message = "No original replica is up and in sync, so a cancel can lose acknowledged \
-                       records; Kafka allows it only with unclean.leader.election.enable. Bring an \
-                       original broker back, or let the move finish.";
+        let kafka = match facts.cluster()?.has_zookeeper {
+            true => "with ZooKeeper, Kafka does it unchecked, and the partition can go offline",
+            false => "Kafka allows it only with unclean.leader.election.enable",
+        };
+        let message = format!(
+            "No original replica is up and in sync, so a cancel can lose acknowledged records; \
+             {kafka}. Bring an original broker back, or let the move finish."
+        );
         item.notes.push(Note::risk(Risk::UncleanCancel, message));
     }
     // The setting only informs a warning, so an incident's cancel does not hang on reading it.

@@ -83,6 +83,18 @@ impl Draft {
         });
     }
 
+    /// Says so if the recheck will have no ids to tell a topic from a namesake by.
+    pub fn warn_of_missing_ids(&mut self, facts: &Facts) {
+        let mut names = self.items.iter().filter_map(|item| item.subject.topic());
+        let topic = names.find_map(|name| facts.topics.peek(name)?.as_ref());
+        if topic.is_some_and(|topic| topic.id.is_none()) {
+            let message = "This cluster has no topic ids, so a topic that is deleted and created \
+                           again after this review would be taken for the same one. They come with \
+                           inter.broker.protocol.version 2.8.";
+            self.notes.push(Note::warning("no-topic-ids", message));
+        }
+    }
+
     /// Every partition of `selections`, once.
     pub fn select_all(
         &mut self,

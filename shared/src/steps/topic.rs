@@ -6,7 +6,7 @@ use super::{Action, Goal, Halt, KnownLosers, Lock, Sight, WholeTopic, same_topic
 use crate::{
     facts::{Facts, Reading},
     ids::{TopicId, TopicName},
-    kafka::{Acl, AclOperation, Layout, Move, Topic, TopicSpec, Write},
+    kafka::{Acl, AclOperation, Layout, Move, Resource, Topic, TopicSpec, Write},
     plan::Value,
 };
 
@@ -22,6 +22,24 @@ pub fn spec_of(facts: &Facts, name: &TopicName, topic: &Topic) -> Reading<TopicS
         settings?.overrides().filter_map(|(key, one)| Some((key.clone(), one.value.clone()?)));
     let (layout, overrides) = (Layout::Assigned(replicas.collect()), overrides.collect());
     Ok(TopicSpec { name: name.clone(), layout, overrides })
+}
+
+/// What a controller with ZooKeeper would wait for. It accepts the deletion, carries it out at some
+/// later time, and until then lets nobody create the topic again.
+pub fn delay_of_deletion(
+    facts: &Facts,
+    name: &TopicName,
+    topic: &Topic,
+) -> Reading<Option<String>> {
+    let cluster = facts.cluster()?;
+    if !cluster.has_zookeeper {
+        return Ok(None);
+    }
+    if facts.moves()?.using(&Resource::Topic(name.clone())).next().is_some() {
+        return Ok(Some("its moves have ended".into()));
+    }
+    let mut replicas = topic.partitions.iter().flat_map(|partition| &partition.replicas);
+    Ok(replicas.find(|id| !cluster.is_up(**id)).map(|id| format!("broker {id} is back")))
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,8 +68,12 @@ impl Action for DeleteTopic {
     fn prepare(&self, facts: &Facts) -> Result<Option<Write>, Halt> {
         let WholeTopic { name, id, .. } = &self.topic;
         let (readers, logs) = (facts.readers(), self.topic.unchanged(facts));
-        if spec_of(facts, name, same_topic(facts, name, id)?)? != self.spec {
+        let topic = same_topic(facts, name, id)?;
+        if spec_of(facts, name, topic)? != self.spec {
             return stale("its partitions or settings changed after the review");
+        }
+        if let Some(awaited) = delay_of_deletion(facts, name, topic)? {
+            return stale(format!("Kafka would now put the deletion off until {awaited}"));
         }
         self.readers.cover(readers, logs?.iter().flat_map(|(at, _)| readers.on(at)))?;
         Ok(Some(Write::DeleteTopic { name: name.clone(), id: id.clone() }))

@@ -63,9 +63,15 @@ impl World {
             in_sync: replicas.clone(),
         };
         let partitions = (0..).zip(replicas).map(partition).collect();
-        facts
-            .cluster
-            .answer((), Ok(Cluster { id: "id".into(), brokers, rights: Rights::default() }));
+        facts.cluster.answer(
+            (),
+            Ok(Cluster {
+                id: "id".into(),
+                brokers,
+                rights: Rights::default(),
+                has_zookeeper: false,
+            }),
+        );
         facts.topic_names.answer((), Ok(vec![topic()]));
         facts.topics.answer(
             topic(),

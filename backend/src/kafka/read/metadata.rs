@@ -56,11 +56,12 @@ impl Round<'_> {
 
     pub async fn read_metadata(&self, read: ReadMetadata) -> Outcome<Metadata> {
         let has_all_topics = matches!(read.scope, Scope::All);
-        let metadata = self.call_one(read).await.inspect_err(|failure| {
+        let mut metadata = self.call_one(read).await.inspect_err(|failure| {
             if failure.stage != Stage::Answered {
                 self.unreachable.get_or_init(|| failure.clone());
             }
         })?;
+        metadata.cluster.has_zookeeper = self.kafka.pool.has_zookeeper();
         lock(&self.kafka.routes).learn(&metadata, has_all_topics);
         self.cluster.get_or_init(|| metadata.cluster.clone());
         if let Some(topic) = metadata.topics.get(&OFFSETS_TOPIC.into()) {
@@ -138,7 +139,7 @@ impl Call for ReadMetadata {
         let topics =
             topics.filter_map(|one| Some((one.name.as_ref()?.as_str().into(), topic(one))));
         let metadata = Metadata {
-            cluster: Cluster { id: id.as_str().into(), brokers, rights },
+            cluster: Cluster { id: id.as_str().into(), brokers, rights, has_zookeeper: false },
             controller: present(response.controller_id.0),
             topics: topics.collect(),
             rights: told,

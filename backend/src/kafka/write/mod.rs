@@ -136,7 +136,7 @@ impl Queues {
             self.dir_moves.send(round),
             self.elections.send(round),
             settings::configure(round, self.settings).boxed(),
-            self.new_topics.send(round),
+            topics::create(round, self.new_topics).boxed(),
             self.topic_deletions.send(round),
         ];
         join_all(sends).await
