@@ -24,7 +24,7 @@ pub enum Stage {
     Unsent,
     /// Not sent, for want of a connection.
     Unreached,
-    /// Not sent, since TLS or signing in failed in a way that trying again will not mend.
+    /// Not sent, since the greeting, TLS or signing in failed in a way that trying again will not mend.
     Denied,
     /// Sent, and then the connection broke or the broker fell silent.
     Lost,
@@ -92,6 +92,8 @@ impl Failure {
                         | NotLeaderOrFollower
                         // Also a coordinator's word for an append that was slow to replicate.
                         | CoordinatorNotAvailable
+                        // And for one after which it lost the lead.
+                        | NotCoordinator
                         // The broker keeps the directory in mind for a replica yet to come.
                         | ReplicaNotAvailable
                 )
@@ -162,6 +164,8 @@ fn plain_words(error: ResponseError) -> Option<&'static str> {
         TopicDeletionDisabled => {
             "the controller runs with delete.topic.enable=false; restart it with true, or delete the records instead"
         }
+        ThrottlingQuotaExceeded => "the quota for creating and deleting partitions is used up",
+        UnsupportedForMessageFormat => "the topic's message.format.version is too old for that",
         LogDirNotFound => "the broker has no such log directory",
         KafkaStorageError => "the broker's disk has failed or is offline",
         UnsupportedVersion => "this version of Kafka cannot do that",

@@ -25,7 +25,10 @@ const LATEST: i64 = -1;
 impl Kafka {
     pub async fn leaders_ends(&self, of: &[TopicPartition]) -> Vec<Result<Offset, String>> {
         let items = of.iter().cloned().map(FindEnd).collect_vec();
-        let ends = Round::new(self, Purpose::Read).call(&items).await;
+        let round = Round::new(self, Purpose::Read);
+        // A former leader would answer this with its own end, and not say that it leads no more.
+        round.locate(&of.iter().map(Route::Leader).collect_vec(), true).await;
+        let ends = round.call(&items).await;
         ends.into_iter().map(|end| end.map_err(|failure| failure.text.to_string())).collect()
     }
 }
