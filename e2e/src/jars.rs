@@ -63,8 +63,8 @@ impl Jars {
             run(Command::new("mvn")
                 .args(["--batch-mode", "--quiet", "dependency:copy-dependencies", "--file"])
                 .arg(pom)
-                // Kafka 3 brings a second SLF4J binding.
-                .arg("-DexcludeArtifactIds=slf4j-reload4j")
+                // Kafka 2 and 3 each bring a second SLF4J binding.
+                .arg("-DexcludeArtifactIds=slf4j-log4j12,slf4j-reload4j")
                 .arg(format!("-Dkafka.version={version}"))
                 .arg(format!("-DoutputDirectory={}", dir.display())))?
             .success()
@@ -170,10 +170,14 @@ fn cached(name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf>
         .or_else(|| Some(env::home_dir()?.join(".cache")))
         .context("neither XDG_CACHE_HOME nor HOME is set")?
         .join("weir/java");
+    let dir = root.join(name);
+    // So that fetching one release holds up no cluster of another.
+    if dir.exists() {
+        return Ok(dir);
+    }
     fs::create_dir_all(&root)?;
     let lock = File::create(root.join("lock"))?;
     lock.lock()?;
-    let dir = root.join(name);
     if !dir.exists() {
         let partial = root.join("partial");
         if partial.exists() {

@@ -22,16 +22,27 @@ impl Host {
         self.sandbox.dir().join(format!("{node}.properties"))
     }
 
-    fn spawn(&self, node: &str) -> Result<Process> {
+    fn spawn(&self, program: Program, node: &str) -> Result<Process> {
         // Compression libraries unpack themselves into the temporary directory.
         let tmp = format!("-Djava.io.tmpdir={}", self.sandbox.dir().display());
-        let mut command = self.jars.java(&[&self.jvm_flags[..], &[tmp]].concat(), "kafka.Kafka");
+        let class = match program {
+            Program::Kafka => "kafka.Kafka",
+            Program::ZooKeeper => "org.apache.zookeeper.server.ZooKeeperServerMain",
+        };
+        let mut command = self.jars.java(&[&self.jvm_flags[..], &[tmp]].concat(), class);
         self.sandbox.spawn(node, command.arg(self.config(node)))
     }
 }
 
-/// A broker or the controller.
+#[derive(Clone, Copy)]
+pub enum Program {
+    Kafka,
+    ZooKeeper,
+}
+
+/// A broker, the controller or ZooKeeper.
 pub struct Node {
+    program: Program,
     name: String,
     process: Mutex<Process>,
     pub port: Port,
@@ -41,16 +52,18 @@ pub struct Node {
 impl Node {
     pub fn start(
         host: &Host,
+        program: Program,
         name: String,
         port: Port,
         listeners: Vec<(Listener, Port)>,
     ) -> Result<Self> {
-        Ok(Self { process: Mutex::new(host.spawn(&name)?), name, port, listeners })
+        let process = Mutex::new(host.spawn(program, &name)?);
+        Ok(Self { program, name, process, port, listeners })
     }
 
     pub fn restart(&self, host: &Host) -> Result<()> {
         self.process().stop()?;
-        *self.process() = host.spawn(&self.name)?;
+        *self.process() = host.spawn(self.program, &self.name)?;
         self.await_ready()
     }
 

@@ -7,16 +7,35 @@ use crate::secured::Listener;
 
 pub const CONTROLLER_ID: i32 = 100;
 
-/// What every node needs in order to find the controller, and short waits in place of long ones.
-pub fn common(controller: &Port, brokers: i32) -> String {
-    let copies = brokers.min(3);
+/// What every node of a KRaft cluster has.
+pub fn with_kraft(controller: &Port, brokers: i32) -> String {
     format!(
         "controller.quorum.voters={CONTROLLER_ID}@{controller}
 controller.listener.names=CONTROLLER
 listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT
 broker.heartbeat.interval.ms=500
 broker.session.timeout.ms=6000
-# Leaders move only when a test moves them.
+{}",
+        common(brokers)
+    )
+}
+
+/// What every broker of a cluster with ZooKeeper has.
+pub fn with_zookeeper(zookeeper: &Port, brokers: i32) -> String {
+    format!(
+        "zookeeper.connect={zookeeper}
+zookeeper.connection.timeout.ms=60000
+controlled.shutdown.retry.backoff.ms=200
+{}",
+        common(brokers)
+    )
+}
+
+/// Short waits in place of long ones. A release ignores the settings that it does not know.
+fn common(brokers: i32) -> String {
+    let copies = brokers.min(3);
+    format!(
+        "# Leaders move only when a test moves them.
 auto.leader.rebalance.enable=false
 
 # Records with old timestamps stay, unless their topic says otherwise.
@@ -49,6 +68,20 @@ group.share.heartbeat.interval.ms=500
     )
 }
 
+pub fn zookeeper(port: &Port, dir: &Path) -> String {
+    format!(
+        "clientPortAddress=127.0.0.1
+clientPort={}
+dataDir={}
+admin.enableServer=false
+forceSync=no
+preAllocSize=1024
+",
+        port.number(),
+        dir.display()
+    )
+}
+
 pub fn controller(port: &Port, dir: &Path) -> String {
     format!(
         "process.roles=controller
@@ -61,21 +94,14 @@ log.dirs={}
 }
 
 /// `more` are the listeners beside the plain one, which brokers and the witness use.
-pub fn broker(
-    id: i32,
-    port: &Port,
-    more: &[(Listener, Port)],
-    [first, second]: &[PathBuf; 2],
-) -> String {
+pub fn broker(port: &Port, more: &[(Listener, Port)], [first, second]: &[PathBuf; 2]) -> String {
     let each = |text: fn(&(Listener, Port)) -> String| more.iter().map(text).collect::<String>();
     let bound = each(|(listener, port)| format!(",{}://{port}", listener.name()));
     let advertised =
         each(|(listener, port)| format!(",{}://{}", listener.name(), listener.address(port)));
     let protocols = each(|(listener, _)| format!(",{}:{}", listener.name(), listener.protocol()));
     format!(
-        "process.roles=broker
-node.id={id}
-listeners=PLAINTEXT://{port}{bound}
+        "listeners=PLAINTEXT://{port}{bound}
 advertised.listeners=PLAINTEXT://{port}{advertised}
 listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT{protocols}
 log.dirs={},{}

@@ -4,17 +4,22 @@ import java.io.IOException;
 import java.net.ConnectException;
 import java.net.Socket;
 import java.nio.ByteBuffer;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.quota.ClientQuotaAlteration;
 import org.apache.kafka.common.quota.ClientQuotaEntity;
 import org.apache.kafka.common.quota.ClientQuotaFilter;
 import org.apache.kafka.common.quota.ClientQuotaFilterComponent;
+import org.apache.kafka.common.requests.AbstractRequest;
 import org.apache.kafka.common.requests.AbstractResponse;
 import org.apache.kafka.common.requests.DescribeClientQuotasRequest;
 import org.apache.kafka.common.requests.DescribeClientQuotasResponse;
+import org.apache.kafka.common.requests.MetadataRequest;
+import org.apache.kafka.common.requests.MetadataResponse;
 import org.apache.kafka.common.requests.RequestHeader;
 import org.apache.kafka.common.utils.Utils;
 
@@ -23,6 +28,9 @@ import org.apache.kafka.common.utils.Utils;
  *
  * <p>Brokers apply the metadata log in order, so one that shows a later change has applied every
  * earlier one. The later change is a counter, kept in the quota of a client that does not exist.
+ *
+ * <p>With ZooKeeper there is no such log, so the wait is for the brokers to agree. A broker's own
+ * settings may still show a moment later.
  */
 final class Barrier {
     private static final String CLIENT = "witness-barrier";
@@ -36,6 +44,12 @@ final class Barrier {
     }
 
     void pass(List<Node> brokers) throws Exception {
+        if (Boolean.getBoolean("witness.zookeeper")) {
+            // The controller answers this after all that it was asked before.
+            admin.listPartitionReassignments().reassignments().get();
+            Kafka.await("the brokers to agree", () -> agree(brokers));
+            return;
+        }
         // A broker shows a batch of changes before it acts on them, but finishes before the next.
         for (int round = 0; round < 2; round++) {
             long mark = advance();
@@ -54,11 +68,42 @@ final class Barrier {
         return counter;
     }
 
-    /** Asks over a plain socket, since the admin client cannot be told which broker to ask. */
     private static boolean shows(Node broker, long mark) {
         var client = ClientQuotaFilterComponent.ofEntity(ClientQuotaEntity.CLIENT_ID, CLIENT);
         var request = new DescribeClientQuotasRequest.Builder(
                 ClientQuotaFilter.containsOnly(List.of(client))).build((short) 1);
+        try {
+            return ((DescribeClientQuotasResponse) ask(broker, request)).data().entries().stream()
+                    .flatMap(entry -> entry.values().stream())
+                    .anyMatch(quota -> quota.value() >= mark);
+        } catch (IOException e) {
+            // A killed broker stays listed until its session ends, and shows nothing to anyone.
+            return e instanceof ConnectException;
+        }
+    }
+
+    /** Whether all brokers that answer show the same topics and partitions. */
+    private static boolean agree(List<Node> brokers) {
+        var pictures = new HashSet<Set<String>>();
+        for (Node broker : brokers) {
+            try {
+                var request = MetadataRequest.Builder.allTopics().build((short) 10);
+                var picture = new HashSet<String>();
+                for (var topic : ((MetadataResponse) ask(broker, request)).data().topics()) {
+                    topic.partitions().forEach(it -> picture.add(topic.name() + topic.topicId() + it));
+                }
+                pictures.add(picture);
+            } catch (IOException e) {
+                if (!(e instanceof ConnectException)) {
+                    return false;
+                }
+            }
+        }
+        return pictures.size() <= 1;
+    }
+
+    /** Over a plain socket, since the admin client cannot be told which broker to ask. */
+    private static AbstractResponse ask(Node broker, AbstractRequest request) throws IOException {
         var header = new RequestHeader(request.apiKey(), request.version(), "witness", 0);
         byte[] bytes = Utils.toArray(request.serializeWithHeader(header));
         try (var socket = new Socket(broker.host(), broker.port())) {
@@ -68,14 +113,7 @@ final class Barrier {
             out.writeInt(bytes.length);
             out.write(bytes);
             var in = new DataInputStream(socket.getInputStream());
-            var reply = ByteBuffer.wrap(in.readNBytes(in.readInt()));
-            var quotas = (DescribeClientQuotasResponse) AbstractResponse.parseResponse(reply, header);
-            return quotas.data().entries().stream()
-                    .flatMap(entry -> entry.values().stream())
-                    .anyMatch(quota -> quota.value() >= mark);
-        } catch (IOException e) {
-            // A killed broker stays listed until its session ends, and shows nothing to anyone.
-            return e instanceof ConnectException;
+            return AbstractResponse.parseResponse(ByteBuffer.wrap(in.readNBytes(in.readInt())), header);
         }
     }
 }

@@ -40,3 +40,4 @@ mod stale_plans;
 mod support;
 mod teams;
 mod undo_offsets;
+mod versions;

@@ -22,7 +22,7 @@ pub const LEADER_LIST: &str = "leader.replication.throttled.replicas";
 pub const FOLLOWER_LIST: &str = "follower.replication.throttled.replicas";
 
 /// Kafka lets 1 MiB through about every ten seconds, however low the rate.
-const CRAWL: u64 = 1_000;
+pub const CRAWL: u64 = 1_000;
 const SPRINT: u64 = 1_000_000_000;
 
 /// Every throttle on the topics and on brokers 1 to 3, by `topic key` or `broker key`.
@@ -91,7 +91,7 @@ pub fn await_assignment(kafka: &Witness, topic: &str, expected: &[&[i32]]) -> Re
     })
 }
 
-fn await_throttles(kafka: &Witness, expected: &BTreeMap<String, String>) -> Result<()> {
+pub fn await_throttles(kafka: &Witness, expected: &BTreeMap<String, String>) -> Result<()> {
     let waited = eventually("the throttles", || Ok(throttles(kafka)? == *expected));
     assert_eq!(throttles(kafka)?, *expected);
     waited
@@ -111,7 +111,7 @@ fn is_changing_disk(kafka: &Witness, topic: &str) -> Result<bool> {
     Ok(kafka.replicas(topic)?.iter().any(|replica| replica.future))
 }
 
-fn start(assignments: &[Value], throttle: Option<u64>) -> Value {
+pub fn start(assignments: &[Value], throttle: Option<u64>) -> Value {
     json!({ "start-moves": { "assignments": assignments, "throttle": throttle, "additional": true } })
 }
 

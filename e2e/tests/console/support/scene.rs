@@ -73,6 +73,11 @@ impl Scene {
         Self::on(cluster, Some(turn), console)
     }
 
+    /// On a cluster that the test has started for itself.
+    pub fn alone_on(cluster: &'static Cluster) -> Result<Self> {
+        Self::on(cluster, None, Console::builder)
+    }
+
     fn on(
         cluster: &'static Cluster,
         turn: Option<MutexGuard<'static, ()>>,
