@@ -13,6 +13,9 @@ interface Stopwatch {
   /** Readies `lap` for the next input, which must scroll or change the table. */
   arm(kind: "click" | "keystroke" | "scroll"): void;
   lap?: Promise<Lap>;
+  /** Readies `wait`: the time from the next click to the paint of what `selector` finds. */
+  expect(selector: string): void;
+  wait?: Promise<number>;
 }
 
 declare global {
@@ -38,17 +41,19 @@ export function installStopwatch() {
 
   const rows = () => [...document.querySelectorAll("main tbody, main .pager")].map((it) => it.textContent).join("");
 
-  const otherRows = (before: string) =>
+  const until = (isShown: () => boolean) =>
     new Promise<void>((resolve, reject) => {
       const observer = new MutationObserver(() => {
         const alert = document.querySelector("main [role=alert]")?.textContent;
         if (alert && !rows()) reject(new Error(`the page says: ${alert}`));
-        if (["", before].includes(rows())) return;
+        if (!isShown()) return;
         observer.disconnect();
         resolve();
       });
       observer.observe(document, { subtree: true, childList: true, characterData: true });
     });
+
+  const otherRows = (before: string) => until(() => !["", before].includes(rows()));
 
   window.stopwatch = {
     loaded: otherRows("").then(nextPaint),
@@ -61,6 +66,10 @@ export function installStopwatch() {
         painted: painted - start,
         shown: shown - start,
       }));
+    },
+    expect(selector) {
+      const shown = until(() => document.querySelector(selector) !== null).then(nextPaint);
+      this.wait = Promise.all([next("click"), shown]).then(([start, shown]) => shown - start);
     },
   };
 }

@@ -1,5 +1,6 @@
-//! Times Weir's API and command line beside Kafka's own tools, and prints a Markdown table.
+//! Times Weir's API, command line and page beside Kafka's own tools, and prints a Markdown table.
 
+mod browser;
 mod hardware;
 mod jobs;
 mod records;
@@ -12,14 +13,15 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Parser;
 use weir_e2e::{Cluster, Console, KAFKA_VERSION, Weir};
 
+use self::browser::Browser;
 use self::jobs::{Row, STOPPED_BROKER, rows};
 use self::timing::Bench;
 
-/// Times each job through Weir's API, Weir's command line and Kafka's own tool
+/// Times each job through Weir's API, command line and page, and through Kafka's own tool
 #[derive(Parser)]
 #[command(args_conflicts_with_subcommands = true)]
 struct Args {
@@ -80,7 +82,9 @@ fn main() -> Result<()> {
     }
     println!(
         "\nMedians of {runs} interleaved runs after a warm-up. The API is timed from the request for \
-         a plan to the verified result; both command lines as whole processes. Kafka \
+         a plan to the verified result; both command lines as whole processes; the page from the \
+         click on Review to the painted review, plus from the confirming click to the painted \
+         result. Kafka \
          {KAFKA_VERSION}, with three live brokers on the same machine: {}.",
         hardware::describe()
     );
@@ -88,16 +92,20 @@ fn main() -> Result<()> {
 }
 
 fn print_table(bench: &Bench, rows: &[&Row], runs: usize) -> Result<()> {
+    let browser = Browser::start(&bench.console)?;
     println!(
-        "| Job | Kafka's tools | Weir's API | Times faster | Weir's CLI | Times faster | Bare requests |"
+        "| Job | Kafka's tools | Weir's API | Times faster | Weir's CLI | Times faster | Weir's page | Bare requests |"
     );
-    println!("|---|--:|--:|--:|--:|--:|--:|");
+    println!("|---|--:|--:|--:|--:|--:|--:|--:|");
     for row in rows {
-        let times = bench.medians(row, runs).with_context(|| row.to_string())?;
-        let beside_tool = |own| format!("{} | {:.1}", millis(own), times[0].div_duration_f64(own));
-        let (tool, api, cli) = (millis(times[0]), beside_tool(times[1]), beside_tool(times[2]));
-        let bare = times.get(3).copied().map(millis).unwrap_or_default();
-        println!("| {row} | {tool} | {api} | {cli} | {bare} |");
+        let times = bench.medians(row, runs, &browser).with_context(|| row.to_string())?;
+        let [Some(tool), Some(api), Some(cli), page, bare] = times else {
+            bail!("{row} was not timed");
+        };
+        let [api, cli] =
+            [api, cli].map(|own| format!("{} | {:.1}", millis(own), tool.div_duration_f64(own)));
+        let [page, bare] = [page, bare].map(|time| time.map(millis).unwrap_or_default());
+        println!("| {row} | {} | {api} | {cli} | {page} | {bare} |", millis(tool));
     }
     println!();
     Ok(())

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use weir_e2e::{Cluster, Console, Weir, eventually, run};
 
+use crate::browser::Browser;
 use crate::jobs::{Call, Job, Proof, Row, TOPIC, is_empty, topic_exists};
 
 pub const CLUSTER: &str = "/api/v1/clusters/default";
@@ -21,35 +22,42 @@ pub struct Bench {
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Way {
+enum Way<'a> {
     Tool,
     Api,
     Cli,
+    Page(&'a Browser),
     Bare(&'static str),
 }
 
 impl Bench {
-    /// The median times of Kafka's tools, the API, the command line and, for some jobs, the
-    /// bare requests.
-    pub fn medians(&self, row: &Row, runs: usize) -> Result<Vec<Duration>> {
+    /// The median times of Kafka's tools, the API, the command line and, where the job has them,
+    /// the page and the bare requests.
+    pub fn medians(
+        &self,
+        row: &Row,
+        runs: usize,
+        browser: &Browser,
+    ) -> Result<[Option<Duration>; 5]> {
         row.create_topic(self.cluster.witness())?;
         // Warms the brokers and the console up. A command line starts cold every time.
         let bare = row.job.bare.map(Way::Bare);
         for way in [Way::Api].into_iter().chain(bare) {
             self.time(row, way).context("warming up")?;
         }
-        let ways = [Way::Tool, Way::Api, Way::Cli].into_iter().chain(bare);
-        let mut ways: Vec<_> = ways.map(|way| (way, Vec::new())).collect();
+        let page = (!row.job.page.is_empty()).then_some(Way::Page(browser));
+        let ways = [Some(Way::Tool), Some(Way::Api), Some(Way::Cli), page, bare];
+        let mut ways = ways.map(|way| way.map(|way| (way, Vec::new())));
         let count = ways.len();
         // Each round starts with another way, so none always follows one.
         for round in 0..runs {
             for turn in 0..count {
-                let (way, times) = &mut ways[(round + turn) % count];
+                let Some((way, times)) = &mut ways[(round + turn) % count] else { continue };
                 times.push(self.time(row, *way).with_context(|| format!("by way of {way:?}"))?);
             }
         }
         self.tidy()?;
-        Ok(ways.into_iter().map(|(_, times)| median(times)).collect())
+        Ok(ways.map(|way| way.map(|(_, times)| median(times))))
     }
 
     fn time(&self, row: &Row, way: Way) -> Result<Duration> {
@@ -82,7 +90,7 @@ impl Bench {
                 self.perform(job, row, way, "")?;
                 self.cli("runs list --output json".split(' '))?
             }
-            Way::Api | Way::Tool | Way::Bare(_) => {
+            Way::Api | Way::Tool | Way::Page(_) | Way::Bare(_) => {
                 self.perform(job, row, Way::Api, "")?;
                 self.console.get(&format!("{CLUSTER}/runs"))?.text
             }
@@ -117,6 +125,7 @@ impl Bench {
                 }
             }
             Way::Cli => answer = self.cli(fill_in(job.weir))?,
+            Way::Page(browser) => return browser.perform(row, run),
             Way::Bare(name) => self.cluster.witness().bare(name, TOPIC)?,
         }
         Ok((started.elapsed(), answer))

@@ -1,5 +1,8 @@
 //! Deleting records and topics.
 
+use std::thread;
+use std::time::Duration;
+
 use anyhow::Result;
 use serde_json::json;
 use weir_e2e::{Resource, Witness};
@@ -30,6 +33,7 @@ const DELETE_RECORDS: Job = Job {
     api: Call::Change(
         |_| json!({ "delete-records": { "cuts": [{ "topic": TOPIC, "before": "end" }] } }),
     ),
+    page: "change/delete-records?topics=bench",
     weir: "delete-records --offset-json-file FILE --yes",
     tools: &["kafka-delete-records --offset-json-file FILE"],
     file: |row| row.file("offset", &json!(-1)),
@@ -39,9 +43,16 @@ const DELETE_RECORDS: Job = Job {
 /// The time lies after every record. Nobody is timed writing Kafka's file from the look-up.
 const DELETE_BY_TIME: Job = Job {
     name: "Delete records before a time",
+    // The page's least age is a second.
+    arrange: |kafka, _| {
+        kafka.produce_each(TOPIC, 10)?;
+        thread::sleep(Duration::from_secs(1));
+        Ok(())
+    },
     api: Call::Change(
         |_| json!({ "delete-records": { "cuts": [{ "topic": TOPIC, "before": { "older-than": 1 } }] } }),
     ),
+    page: "change/delete-records?topics=bench&mode=age&age=1&age+unit=seconds",
     weir: "delete-records --topic bench --older-than PT0.001S --yes",
     tools: &[
         "kafka-get-offsets --topic bench --time 4000000000000",
@@ -54,6 +65,7 @@ const DELETE_BY_TIME: Job = Job {
 const GET_OFFSETS: Job = Job {
     name: "Get offsets",
     api: Call::Ask("/offsets", |_| json!({ "topics": [{ "topic": TOPIC }], "at": "end" })),
+    page: "offsets?topics=bench&at=end",
     weir: "get-offsets --topic bench --time latest",
     tools: &["kafka-get-offsets --topic bench --time latest"],
     ..Job::PLAIN
@@ -66,6 +78,7 @@ const PURGE: Job = Job {
         Ok(is_empty(kafka)? && kafka.overrides(Resource::Topic(TOPIC))?.is_empty())
     }),
     api: Call::Change(|_| json!({ "purge-topics": { "topics": [TOPIC] } })),
+    page: "change/delete-records?topics=bench&method=retention&writes=yes",
     weir: "delete-records --topic bench --all --method retention --yes --accept-risk live-writes",
     tools: &[
         "kafka-configs --topic bench --describe",
@@ -83,6 +96,7 @@ const RECREATE: Job = Job {
         Ok(kafka.end_offsets(TOPIC)? == vec![0; row.partitions.try_into()?])
     }),
     api: Call::Change(|_| json!({ "recreate-topics": { "topics": [TOPIC] } })),
+    page: "change/delete-records?topics=bench&method=recreate&writes=yes",
     weir: "delete-records --topic bench --all --method recreate --yes --accept-risk live-writes",
     tools: &[
         "kafka-topics --topic bench --describe",
@@ -98,6 +112,7 @@ const DELETE_TOPIC: Job = Job {
     arrange: |kafka, row| if topic_exists(kafka)? { Ok(()) } else { row.create_topic(kafka) },
     proof: Proof::State(|kafka, _| Ok(!topic_exists(kafka)?)),
     api: Call::Change(|_| json!({ "delete-topics": { "topics": [TOPIC] } })),
+    page: "change/delete-topics?topics=bench",
     weir: "topics --topic bench --delete --yes",
     tools: &["kafka-topics --topic bench --delete"],
     ..Job::PLAIN
@@ -112,6 +127,7 @@ const CREATE_TOPIC: Job = Job {
             json!({ "topic": TOPIC, "partitions": row.partitions, "replication_factor": 1 });
         json!({ "create-topic": topic })
     }),
+    page: "change/create-topic?name=bench&partition+count=PARTITIONS&replication+factor=1",
     weir: "topics --topic bench --create --partitions PARTITIONS --replication-factor 1 --yes",
     tools: &["kafka-topics --topic bench --create --partitions PARTITIONS --replication-factor 1"],
     ..Job::PLAIN

@@ -10,7 +10,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use weir_e2e::{NewTopic, Witness};
 
-pub use self::deleting::is_empty;
+pub use self::{deleting::is_empty, offsets::many_groups};
 
 pub const TOPIC: &str = "bench";
 
@@ -32,7 +32,7 @@ pub struct Row {
 ///
 /// In a command line, `FILE` names a file that holds [`Self::file`], `PARTITIONS` is the row's
 /// size, and `RUN` the run of [`Self::first`]. The line `WAIT` waits until the logs are empty, and
-/// so spares Kafka's tools all polling.
+/// so spares Kafka's tools all polling. An address has `GROUPS` too, for [`many_groups`].
 pub struct Job {
     pub name: &'static str,
     /// Makes the work to be done, before every timing.
@@ -41,6 +41,8 @@ pub struct Job {
     pub first: Option<&'static Job>,
     pub proof: Proof,
     pub api: Call,
+    /// The page's address with the form filled in, but for [`Self::file`]. Empty if it has none.
+    pub page: &'static str,
     /// The arguments of `weir`.
     pub weir: &'static str,
     /// Kafka's tools and their arguments.
@@ -79,6 +81,7 @@ impl Job {
         first: None,
         proof: Proof::Answer,
         api: Call::Undo,
+        page: "",
         weir: "",
         tools: &[],
         file: |_| String::new(),

@@ -35,6 +35,7 @@ const START: Job = Job {
     api: Call::Change(
         |row| json!({ "start-moves": { "assignments": row.entries("replicas", &json!([2])) } }),
     ),
+    page: "change/start-moves",
     weir: "reassign-partitions --execute --reassignment-json-file FILE",
     tools: &["kafka-reassign-partitions --execute --reassignment-json-file FILE"],
     file: |row| row.file("replicas", &json!([2])),
@@ -47,6 +48,7 @@ const GENERATE: Job = Job {
         let spread = json!({ "topics": [TOPIC], "brokers": [1, 2] });
         json!({ "generate-moves": { "purpose": { "spread": spread } } })
     }),
+    page: "change/generate-moves?topics=bench&brokers=1,2",
     weir: "reassign-partitions --generate --topics-to-move-json-file FILE --broker-list 1,2",
     tools: &[
         "kafka-reassign-partitions --generate --topics-to-move-json-file FILE --broker-list 1,2",
@@ -64,6 +66,7 @@ const REPLICATE: Job = Job {
         let factor = json!({ "topics": [TOPIC], "replicas": 2 });
         json!({ "generate-moves": { "purpose": { "replication-factor": factor } } })
     }),
+    page: "change/generate-moves?topics=bench&purpose=replicas&replication+factor=2",
     weir: "reassign-partitions --set-replication-factor 2 --topic bench --yes",
     tools: &["kafka-topics --topic bench --describe", START.tools[0]],
     file: |row| row.file("replicas", &json!([1, 2])),
@@ -74,6 +77,7 @@ const LIST_MOVES: Job = Job {
     name: "List moves",
     proof: Proof::Answer,
     api: Call::Read("/moves?live=true&limit=1000"),
+    page: "offsets",
     weir: "reassign-partitions --list",
     tools: &["kafka-reassign-partitions --list"],
     bare: None,
@@ -91,6 +95,7 @@ const CANCEL_ALL: Job = Job {
     },
     proof: Proof::State(|kafka, _| Ok(kafka.moves()?.is_empty())),
     api: Call::Change(|_| json!({ "cancel-all": {} })),
+    page: "change/cancel-moves?which=all",
     weir: "reassign-partitions --cancel-all --yes",
     tools: &[
         "kafka-reassign-partitions --cancel --preserve-throttles --reassignment-json-file FILE",
@@ -102,6 +107,7 @@ const CANCEL_ALL: Job = Job {
 const CANCEL: Job = Job {
     name: "Cancel chosen moves",
     api: Call::Change(|_| json!({ "cancel-moves": { "topics": [{ "topic": TOPIC }] } })),
+    page: "change/cancel-moves?topics=bench",
     weir: "reassign-partitions --cancel --reassignment-json-file FILE --yes",
     bare: None,
     ..CANCEL_ALL
@@ -118,6 +124,7 @@ const UNDO_CANCEL: Job = Job {
         ..CANCEL_ALL
     }),
     api: Call::Undo,
+    page: "/runs/RUN",
     weir: "runs undo RUN --yes",
     ..START
 };
@@ -146,6 +153,7 @@ const VERIFY: Job = Job {
 const CLEAR_THROTTLES: Job = Job {
     name: "Clear unused throttles",
     api: Call::Change(|_| json!({ "clear-throttles": {} })),
+    page: "change/clear-throttles",
     weir: "reassign-partitions --clear-throttles --yes",
     ..VERIFY
 };
@@ -157,6 +165,7 @@ const CHANGE_THROTTLE: Job = Job {
         Ok(kafka.overrides(Resource::Broker(1))?.get(RATE).is_some_and(|rate| rate == "2"))
     }),
     api: Call::Change(|_| json!({ "throttle-moves": { "throttle": 2 } })),
+    page: "change/throttle-moves?throttle=2&throttle+unit=B/s",
     weir: "reassign-partitions --set-throttle --throttle 2 --yes",
     tools: &[
         "kafka-reassign-partitions --execute --additional --throttle 2 --reassignment-json-file FILE",
@@ -183,6 +192,7 @@ const ELECT: Job = Job {
             .all(|one| one.leader.as_ref() == one.replicas.first()))
     }),
     api: Call::Change(|_| json!({ "elect-leaders": { "topics": [{ "topic": TOPIC }] } })),
+    page: "change/elect-leaders?scope=chosen&topics=bench",
     weir: "leader-election --election-type preferred --path-to-json-file FILE --yes",
     tools: &["kafka-leader-election --election-type preferred --path-to-json-file FILE"],
     file: |row| {
