@@ -1,5 +1,4 @@
-// Takes the README's screenshot from a new demo. After `./dev demo` has built it once:
-//   ./dev exec npm --prefix e2e test -- --config specs/screenshot
+// `./dev screenshots` runs this on a new demo.
 
 import { defineConfig } from "@playwright/test";
 import tests from "../../playwright.config";
@@ -7,8 +6,13 @@ import tests from "../../playwright.config";
 export default defineConfig({
   ...tests,
   testDir: ".",
-  testMatch: "review.ts",
   globalSetup: "../../support/demo.ts",
   outputDir: "../../test-results",
-  use: { ...tests.use, viewport: { width: 1280, height: 800 }, deviceScaleFactor: 2 },
+  timeout: 600_000,
+  use: { ...tests.use, trace: "off" },
+  projects: [
+    // First, while the demo is as it began.
+    { name: "readme", testMatch: "review.ts", use: { viewport: { width: 1280, height: 800 }, deviceScaleFactor: 2 } },
+    { name: "tour", testMatch: ["pages.ts", "changes.ts", "states.ts"] },
+  ],
 });
