@@ -58,7 +58,9 @@ impl Call {
     }
 
     pub async fn text(&self, abort: Option<&AbortSignal>) -> Result<String, Problem> {
-        self.response(abort).await?.text().await.map_err(|_| unreachable())
+        // A JavaScript string would be copied in letter by letter, as slowly as it is parsed.
+        let bytes = self.response(abort).await?.binary().await.ok();
+        bytes.and_then(|bytes| String::from_utf8(bytes).ok()).ok_or_else(unreachable)
     }
 
     /// Hands each line of the answer to `each` as it comes. The next is read only afterwards, so a

@@ -42,6 +42,23 @@ impl<T: DeserializeOwned + Send + Sync + 'static> Remote<T> {
         Self { value, problem }
     }
 
+    /// For what may be very long, and so is parsed only if its text has changed. It begins as
+    /// `first`, a value with its text, if that is at hand.
+    pub fn long(first: Option<(T, String)>, call: impl Fn() -> Option<Call> + 'static) -> Self {
+        let (first, text) = first.unzip();
+        let (value, problem) = (RwSignal::new(first.map(Arc::new)), RwSignal::new(None));
+        let known = StoredValue::new(text);
+        let accept = move |text: &str| {
+            if known.read_value().as_deref() != Some(text) {
+                value.set(Some(Arc::new(api::parse(text)?)));
+                known.set_value(Some(text.into()));
+            }
+            Ok(())
+        };
+        follow(Box::new(call), Arc::new(accept), problem);
+        Self { value, problem }
+    }
+
     /// Builds `content` once the first answer is there, and shows every state before and around it.
     pub fn show(self, content: impl Fn(Signal<Arc<T>>) -> AnyView + Send + 'static) -> AnyView {
         let value = self.value;

@@ -1,6 +1,9 @@
 //! A plan's items, with their outcomes once there is a run: one table for each kind of subject.
 
-use std::sync::Arc;
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use leptos::prelude::*;
 use weir_shared::{
@@ -21,6 +24,8 @@ use crate::{
 
 /// Up to this many items need no search and no filter.
 const FEW: usize = 12;
+/// By then the page has been painted, and nobody has begun to type.
+const AFTER_PAINT: Duration = Duration::from_millis(50);
 
 #[derive(Clone)]
 pub enum Source {
@@ -67,10 +72,17 @@ impl Source {
 struct Filter {
     search: Memo<String>,
     show: Memo<String>,
+    /// What each item is found by. Spelling a long plan's out takes too long for a keystroke.
+    names: StoredValue<OnceLock<Vec<String>>>,
+}
+
+fn names(plan: &Plan) -> Vec<String> {
+    plan.items.iter().map(|item| ui::lowercase(&item.subject.to_string())).collect()
 }
 
 pub fn view(source: Signal<Source>, accepted: Signal<Vec<Risk>>) -> AnyView {
-    let filter = Filter { search: router::param("search"), show: router::param("show") };
+    let (search, show) = (router::param("search"), router::param("show"));
+    let filter = Filter { search, show, names: StoredValue::default() };
     let first = source.get_untracked();
     let mut layouts = Vec::<&Layout>::new();
     for layout in first.plan().items.iter().map(|item| layout::of(first.plan(), item)) {
@@ -83,7 +95,11 @@ pub fn view(source: Signal<Source>, accepted: Signal<Vec<Risk>>) -> AnyView {
     (toolbar, tables.collect_view()).into_any()
 }
 
-fn toolbar(source: Signal<Source>, Filter { search, show }: Filter) -> AnyView {
+fn toolbar(source: Signal<Source>, filter: Filter) -> AnyView {
+    let (Filter { search, show, .. }, first) = (filter, source.get_untracked());
+    let prepare =
+        move || _ = filter.names.try_with_value(|it| _ = it.get_or_init(|| names(first.plan())));
+    set_timeout(prepare, AFTER_PAINT);
     let only = move |kind: &'static str, words: &'static str| {
         let label = move || {
             let source = source.get();
@@ -118,11 +134,13 @@ fn table(
 ) -> AnyView {
     let shown = Memo::new(move |_| {
         let (source, search) = (source.get(), ui::lowercase(filter.search.read().trim()));
-        let show = filter.show.get();
+        let (show, known) = (filter.show.get(), filter.names.read_value());
+        let is_found =
+            |index: usize| known.get_or_init(|| names(source.plan()))[index].contains(&search);
         let is_shown = |(index, item): &(usize, &Item)| {
-            layout::of(source.plan(), item).label == layout.label
+            (search.is_empty() || is_found(*index))
+                && layout::of(source.plan(), item).label == layout.label
                 && source.passes(&show, *index, item)
-                && (search.is_empty() || ui::lowercase(&item.subject.to_string()).contains(&search))
         };
         let items = source.plan().items.iter().enumerate();
         items.filter(is_shown).map(|(index, _)| index).collect::<Vec<_>>()
@@ -165,7 +183,7 @@ fn status(item: &Item, accepted: &[Risk], is_open: bool) -> Cell {
         None => ui::badge(Tone::Neutral, "already so"),
     }];
     for notes in item.notes.chunk_by(|one, next| one.code == next.code).take(3) {
-        let messages: Vec<_> = notes.iter().map(|note| note.message.as_str()).collect();
+        let messages: Vec<_> = notes.iter().map(|note| ui::without_flag(&note.message)).collect();
         cells.push(ui::hinted(notes[0].code.replace('-', " "), messages.join("\n")));
     }
     ui::inline(cells)
@@ -176,7 +194,7 @@ fn outcome(result: &ItemResult) -> Cell {
     ui::stack(
         [badge]
             .into_iter()
-            .chain(result.reason.as_ref().map(|it| ui::styled("reason", it)))
+            .chain(result.reason.as_ref().map(|it| ui::styled("reason", ui::without_flag(it))))
             .collect(),
     )
 }

@@ -73,5 +73,8 @@ fn label(level: Level) -> (Tone, &'static str) {
 
 fn line(digest: &Digest) -> Cell {
     let extent = digest.extent().map(|extent| ui::muted(format!(" {extent}")));
-    ui::group("sentence", [ui::text(&digest.message)].into_iter().chain(extent).collect())
+    ui::group(
+        "sentence",
+        [ui::text(ui::without_flag(&digest.message))].into_iter().chain(extent).collect(),
+    )
 }

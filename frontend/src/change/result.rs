@@ -1,6 +1,6 @@
 //! The result: how a run stands, and what a new read of Kafka showed.
 
-use std::sync::Arc;
+use std::{cell, sync::Arc};
 
 use leptos::prelude::*;
 use weir_shared::{
@@ -14,7 +14,7 @@ use weir_shared::{
     text,
 };
 
-use super::{Sender, Stage, approval, backup, items, notes};
+use super::{Sender, Stage, approval, backup, items, notes, sender::NEW_RUN};
 use crate::{
     address::{self, Address, Place},
     api::Call,
@@ -27,11 +27,15 @@ use crate::{
 
 pub fn page(id: RunId) -> AnyView {
     let (console, finished) = (console(), StoredValue::new(false));
-    let run = Remote::<Run>::new(move || {
+    let first = NEW_RUN.take().filter(|(run, _)| run.id == id);
+    // One that was still going may have ended before this page began to listen.
+    let is_fresh = cell::Cell::new(first.as_ref().is_some_and(|(run, _)| run.verdict.is_some()));
+    let run = Remote::long(first, move || {
         console.run_changed.track();
         let call = Call::get(address::api(&["runs", &id]));
         // A run that another process owns sends this server no events.
-        if finished.get_value() { Some(call) } else { call.live() }
+        let call = if finished.get_value() { Some(call) } else { call.live() };
+        call.filter(|_| !is_fresh.take())
     });
     Effect::new(move || {
         // For a while after its end, a run may still gain a note.
@@ -162,7 +166,9 @@ fn verdict(run: &Run) -> Cell {
             "The group emptied, and a new read of Kafka shows the reset."
         }
         (Some(Verdict::Succeeded), _) => "A new read of Kafka shows what was reviewed.",
-        (Some(Verdict::Partial), _) => "Part of the change was made. What was not says why below.",
+        (Some(Verdict::Partial), _) => {
+            "Only part of the change was made. Each item says why below."
+        }
         (Some(Verdict::Failed), _) => "The change was not made. Each item says why below.",
         (Some(Verdict::NothingDone), _) => "Nothing was changed. Each item says why below.",
         (Some(Verdict::Unknown), _) => {
@@ -183,7 +189,9 @@ fn verdict(run: &Run) -> Cell {
             Some(_) => "Backing up. Nothing is deleted until the backup has been read back.",
             None => "Restoring the records.",
         };
-        lines.extend([Progress { label, done, total }.with_share(), ui::text(label)]);
+        let share = format!("{} of {}.", text::number(done), text::count(total, "record"));
+        let words = ui::inline(vec![ui::text(label), ui::muted(share)]);
+        lines.extend([Progress { label, done, total }.with_share(), words]);
         return ui::stack(lines);
     }
     match (run.verdict, records_gone(run), run.plan.request.longest_wait()) {

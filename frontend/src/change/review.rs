@@ -1,7 +1,7 @@
 //! The review: exactly what a plan will do, and how it stands. Its author and its approver see
 //! the same page.
 
-use std::sync::Arc;
+use std::{cell::Cell, sync::Arc};
 
 use leptos::prelude::*;
 use weir_shared::{
@@ -12,7 +12,9 @@ use weir_shared::{
     plan::Plan,
 };
 
-use super::{Sender, Stage, approval, backup, bars, equivalent, items, loads, notes};
+use super::{
+    Sender, Stage, approval, backup, bars, equivalent, items, loads, notes, sender::NEW_PLAN,
+};
 use crate::{
     address,
     api::Call,
@@ -49,9 +51,12 @@ pub(super) enum Standing {
 
 pub fn page(id: PlanId) -> AnyView {
     let (console, stale) = (console(), Trigger::new());
-    let remote = Remote::<PlanStatus>::new(move || {
+    let first = NEW_PLAN.take().filter(|plan| plan.id == id);
+    let is_fresh = Cell::new(first.is_some());
+    let first = first.map(|plan| (PlanStatus { plan, run: None, approval: None }, String::new()));
+    let remote = Remote::long(first, move || {
         stale.track();
-        Some(Call::get(address::api(&["plans", &id])))
+        (!is_fresh.take()).then(|| Call::get(address::api(&["plans", &id])))
     });
     // A plan can be large, so it is fetched again only while others may act on it.
     let refresh = move |_: &_, _: Option<&_>, _| {

@@ -1,12 +1,15 @@
 //! The calls that a person's press makes, one at a time.
 
+use std::cell::Cell;
+
 use leptos::{prelude::*, task::spawn_local};
-use serde::Deserialize;
 use weir_shared::{
     api::{Apply, Problem},
     ids::{PlanId, RunId},
     note::Risk,
     ops::Request,
+    plan::Plan,
+    run::Run,
 };
 
 use crate::{
@@ -25,10 +28,10 @@ pub struct Sender {
 
 type Then = Box<dyn FnOnce(&str) -> Result<(), Problem>>;
 
-/// All that is needed of a plan or a run to go to its page.
-#[derive(Deserialize)]
-struct Made {
-    id: String,
+thread_local! {
+    /// What a call has just made, which spares its page a request.
+    pub(super) static NEW_PLAN: Cell<Option<Plan>> = const { Cell::new(None) };
+    pub(super) static NEW_RUN: Cell<Option<(Run, String)>> = const { Cell::new(None) };
 }
 
 impl Sender {
@@ -38,28 +41,34 @@ impl Sender {
 
     /// Plans `request` and goes to its review.
     pub fn plan(self, request: &Request) {
-        self.send(plan_call(request), Box::new(|id| router::go(&Address::Plan(id.into()).href())));
+        self.review(request, router::go);
     }
 
     /// Plans `request` in place of the review that is open, so that Back still leads to the form.
     pub fn replan(self, request: &Request) {
-        let show = |id: String| router::replace(&Address::Plan(id.into()).href());
-        self.send(plan_call(request), Box::new(show));
+        self.review(request, router::replace);
     }
 
     pub fn apply(self, plan: &PlanId, accept_risks: Vec<Risk>, break_glass: Option<String>) {
         let url = address::with_query(address::api(&["plans", plan, "apply"]), &[("wait", "1")]);
-        let show = |id: String| {
-            router::replace(&Address::Run(id.into()).href());
+        let show = |text: &str| {
+            let run: Run = api::parse(text)?;
+            let href = Address::Run(run.id.clone()).href();
+            NEW_RUN.set(Some((run, text.into())));
+            router::replace(&href);
             window().scroll_to_with_x_and_y(0.0, 0.0);
+            Ok(())
         };
-        self.send(Call::post(url, &Apply { accept_risks, break_glass }), Box::new(show));
+        self.call(Call::post(url, &Apply { accept_risks, break_glass }), Box::new(show));
     }
 
     pub fn abort(self, run: &RunId) {
-        let call = Call::act(&["runs", run, "abort"]);
         let changed = console().run_changed;
-        self.send(call, Box::new(move |_| changed.notify()));
+        let refresh = move |_: &str| {
+            changed.notify();
+            Ok(())
+        };
+        self.call(Call::act(&["runs", run, "abort"]), Box::new(refresh));
     }
 
     /// Why the latest call failed, if it did.
@@ -67,8 +76,16 @@ impl Sender {
         Live::new(move || self.problem.read().as_ref().map_or_else(ui::nothing, ui::failure)).view()
     }
 
-    fn send(self, call: Call, then: Box<dyn FnOnce(String)>) {
-        self.call(call, Box::new(|text| api::parse(text).map(|made: Made| then(made.id))));
+    fn review(self, request: &Request, go: fn(&str)) {
+        let show = move |text: &str| {
+            let plan: Plan = api::parse(text)?;
+            let href = Address::Plan(plan.id.clone()).href();
+            NEW_PLAN.set(Some(plan));
+            go(&href);
+            Ok(())
+        };
+        let url = address::cluster_api(&cluster(), &["plans"]);
+        self.call(Call::post(url, request), Box::new(show));
     }
 
     /// Makes any call, and hands its answer's text to `then`.
@@ -90,8 +107,4 @@ impl Sender {
             }
         });
     }
-}
-
-fn plan_call(request: &Request) -> Call {
-    Call::post(address::cluster_api(&cluster(), &["plans"]), request)
 }

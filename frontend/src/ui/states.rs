@@ -52,7 +52,7 @@ pub fn failure(problem: &Problem) -> Cell {
         ProblemCode::KafkaUnavailable => ("Kafka did not answer", ""),
         ProblemCode::Internal => ("Failed", ""),
     };
-    let mut lines = vec![text(&problem.message)];
+    let mut lines = vec![text(without_flag(&problem.message))];
     if !remedy.is_empty() {
         lines.push(muted(remedy));
     } else if problem.code == ProblemCode::Internal && !problem.request_id.is_empty() {
@@ -97,4 +97,14 @@ pub fn aside(icon: Icon, words: impl Into<String>) -> Cell {
 /// Says that there is nothing to show, and what to do next.
 pub fn empty(heading: impl Into<String>, next_step: &str) -> Cell {
     super::group("empty", vec![styled("heading", heading), muted(next_step)])
+}
+
+/// A message may name the command line's way forward, as in `(--additional)`. The page has its own.
+pub fn without_flag(message: &str) -> String {
+    let is_flag = |flag: &str| flag.bytes().all(|it| matches!(it, b'a'..=b'z' | b'-' | b' '));
+    let parts = message.split_once(" (--").and_then(|(before, rest)| {
+        let (flag, after) = rest.split_once(')')?;
+        is_flag(flag).then_some([before, after])
+    });
+    parts.map_or_else(|| message.into(), |parts| parts.concat())
 }
