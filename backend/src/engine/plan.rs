@@ -46,6 +46,7 @@ impl Engine {
         });
         let (cluster_id, mut draft) = planned.await?;
         by.access.confine(&cluster.name, claim.right, &mut draft);
+        let title = draft.title.take().unwrap_or(title);
         let Draft { items, steps, notes, confirm_with, brokers, .. } = draft;
         let mut plan = Plan {
             id,

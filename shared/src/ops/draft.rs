@@ -15,6 +15,8 @@ use crate::{
 
 #[derive(Clone, Debug, Default)]
 pub struct Draft {
+    /// In place of the request's, where what was read gives a better one.
+    pub title: Option<String>,
     pub items: Vec<Item>,
     pub steps: Vec<Step>,
     pub notes: Vec<Note>,
