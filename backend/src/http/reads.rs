@@ -30,9 +30,11 @@ pub async fn session(engine: App, Who(caller): Who) -> Json<Session> {
     Json(Session { actor, via, access, version, now, clusters })
 }
 
-pub async fn overview(On(cluster, sight): On) -> Result<Json<Overview>> {
-    let snapshot = cluster.snapshot.latest().await?;
-    Ok(Json(Overview::of(&snapshot.within(&sight), snapshot.read_at)))
+pub async fn overview(on: On) -> Result<Json<Overview>> {
+    let snapshot = on.0.snapshot.latest().await?;
+    let mut overview = Overview::of(&snapshot.within(&on.1), snapshot.read_at);
+    add_statuses(&on, &mut overview.furthest_behind);
+    Ok(Json(overview))
 }
 
 pub async fn topics(on: On, Query(query): Query<ListQuery>) -> Result<Json<Page<TopicRow>>> {
@@ -40,23 +42,24 @@ pub async fn topics(on: On, Query(query): Query<ListQuery>) -> Result<Json<Page<
 }
 
 pub async fn groups(on: On, Query(query): Query<ListQuery>) -> Result<Json<Page<GroupRow>>> {
-    let add_statuses = |rows: &mut [GroupRow]| {
-        let (statuses, now) = (on.0.snapshot.statuses.borrow(), clock::now());
-        rows.iter_mut().for_each(|row| row.status = statuses.of(&row.name, &on.1, now));
-    };
     // Only this order needs the status of the groups on other pages.
     if !query.live && query.sort.trim_start_matches('-') == "status" {
         let snapshot = on.0.snapshot.latest().await?;
         let Rows { mut rows, gap, hidden } = snapshot.within(&on.1).groups.clone();
-        add_statuses(&mut rows);
+        add_statuses(&on, &mut rows);
         let (items, total) = query.select(&rows)?;
         return Ok(Json(Page { items, total, read_at: snapshot.read_at, gap, hidden }));
     }
     let mut page = list(&on, &query, |survey| &survey.groups, Rows::groups).await?;
     if !query.live {
-        add_statuses(&mut page.0.items);
+        add_statuses(&on, &mut page.0.items);
     }
     Ok(page)
+}
+
+fn add_statuses(On(cluster, sight): &On, rows: &mut [GroupRow]) {
+    let (statuses, now) = (cluster.snapshot.statuses.borrow(), clock::now());
+    rows.iter_mut().for_each(|row| row.status = statuses.of(&row.name, sight, now));
 }
 
 pub async fn moves(on: On, Query(query): Query<ListQuery>) -> Result<Json<Page<MoveRow>>> {
