@@ -37,7 +37,7 @@ pub enum Command {
 #[derive(clap::Args)]
 pub struct Filter {
     /// Part of a person's name, a title, a detail, a topic or a group; or a plan's or a run's id
-    #[arg(long)]
+    #[arg(long, value_name = "TEXT")]
     search: Option<String>,
     /// Only entries of this kind
     #[arg(long, value_parser = named::<AuditEvent>())]
@@ -49,7 +49,7 @@ pub struct Filter {
     #[arg(long, value_name = "TIME", value_parser = values::time)]
     until: Option<Timestamp>,
     /// How many entries [default: 100 in a list, all in an export]
-    #[arg(long)]
+    #[arg(long, value_name = "N")]
     limit: Option<usize>,
 }
 

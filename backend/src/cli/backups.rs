@@ -24,14 +24,15 @@ pub enum Command {
     /// List backups, newest first
     List {
         /// Part of a topic's name, a person's name, or the id of a backup or a run
-        #[arg(long, default_value = "", hide_default_value = true)]
+        #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
         search: String,
         /// How many to list
-        #[arg(long, default_value_t = 100)]
+        #[arg(long, value_name = "N", default_value_t = 100)]
         limit: usize,
     },
     /// Save a backup as one tar file
     Download {
+        /// The backup's id, from `weir backups list`
         id: String,
         /// A new file, or - for standard output [default: weir-backup-ID.tar]
         #[arg(long, value_name = "FILE")]
@@ -39,6 +40,7 @@ pub enum Command {
     },
     /// Delete a backup, after which its records cannot be restored
     Delete {
+        /// The backup's id, from `weir backups list`
         id: String,
         /// Delete without asking
         #[arg(long, short)]
@@ -46,6 +48,7 @@ pub enum Command {
     },
     /// Write a backup's records to the end of their partitions
     Restore {
+        /// The backup's id, from `weir backups list`
         id: String,
         /// Write them to the same partitions of this topic instead
         #[arg(long, value_name = "TOPIC", value_parser = input::topic)]

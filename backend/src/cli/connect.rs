@@ -23,13 +23,15 @@ use crate::{
     store::Store,
 };
 
+const WITHOUT_CONSOLE: &str = "Store and policy, which a --console has of its own";
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Connection")]
 pub struct Target {
     /// Kafka's brokers
     #[arg(long, global = true, value_name = "HOST:PORT,…")]
     pub bootstrap_server: Option<String>,
-    /// A client.properties file
+    /// A client.properties file, for TLS and SASL
     #[arg(long, global = true, value_name = "FILE", alias = "admin.config")]
     command_config: Option<PathBuf>,
     /// A Schema Registry, to decode records [default: the file's schema.registry.url]
@@ -43,12 +45,15 @@ pub struct Target {
     pub cluster: Option<String>,
     /// Where plans, runs, backups and the audit trail are kept [default: your state directory]
     #[arg(long, global = true, value_name = "DIR", env = "WEIR_DATA_DIR")]
+    #[arg(help_heading = WITHOUT_CONSOLE)]
     data_dir: Option<PathBuf>,
     /// Topics whose records are never deleted [default: Schema Registry's and Connect's]
     #[arg(long, global = true, value_name = "PATTERN,…", value_delimiter = ',')]
+    #[arg(help_heading = WITHOUT_CONSOLE)]
     protected_topics: Option<Vec<String>>,
     /// Topics that another tool, such as Strimzi or Terraform, manages
     #[arg(long, global = true, value_name = "PATTERN,…", value_delimiter = ',')]
+    #[arg(help_heading = WITHOUT_CONSOLE)]
     managed_topics: Vec<String>,
 }
 

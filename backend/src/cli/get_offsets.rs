@@ -11,7 +11,7 @@ use weir_shared::{
     views::TopicOutline,
 };
 
-use super::{Exit, Session};
+use super::{Exit, Session, values};
 use crate::error::Result;
 
 #[derive(clap::Args)]
@@ -32,7 +32,7 @@ pub struct Args {
     /// Leave out Kafka's own topics
     #[arg(long)]
     exclude_internal_topics: bool,
-    /// latest or -1, earliest or -2, max-timestamp or -3, or milliseconds since 1970
+    /// latest or -1, earliest or -2, max-timestamp or -3, milliseconds since 1970, or a date and time
     #[arg(long, default_value = "latest", value_parser = position, allow_negative_numbers = true)]
     time: Position,
     /// The older name of --bootstrap-server
@@ -62,7 +62,7 @@ impl Args {
             }
             let patterns =
                 self.topic.iter().chain(self.topic_partitions.iter().map(|rule| &rule.topic));
-            let patterns = patterns.map(|one| format!(" {one}")).collect::<String>();
+            let patterns = patterns.map(|one| format!(" {}", as_typed(one))).collect::<String>();
             let message = format!("No partition matches{patterns}.");
             return Err(Problem::new(ProblemCode::NotFound, message).into());
         }
@@ -107,6 +107,11 @@ fn whole_name(pattern: &str) -> String {
     format!("^(?:{pattern})$")
 }
 
+fn as_typed(pattern: &Regex) -> &str {
+    let inner = pattern.as_str().strip_prefix("^(?:").and_then(|rest| rest.strip_suffix(")$"));
+    inner.unwrap_or(pattern.as_str())
+}
+
 fn rule(text: &str) -> Result<Rule, Invalid> {
     let (topic, partitions) = text.split_once(':').unwrap_or((text, ""));
     let topic = pattern(if topic.is_empty() { ".*" } else { topic });
@@ -129,7 +134,10 @@ fn position(text: &str) -> Result<Position, &'static str> {
         }
         other => match other.parse() {
             Ok(millis @ 0..) => Ok(Position::Time(Timestamp(millis))),
-            _ => Err("write latest, earliest, max-timestamp, or milliseconds since 1970"),
+            _ => values::time(other).map(Position::Time).map_err(|_| {
+                "write latest, earliest, max-timestamp, milliseconds since 1970, or a time such as \
+                 2026-03-01T14:30Z"
+            }),
         },
     }
 }

@@ -53,7 +53,7 @@ use crate::{
 /// A console for the Kafka operations that people fear. You see exactly what will happen, exactly
 /// that happens, and you are shown the proof.
 #[derive(Parser)]
-#[command(name = "weir", version, after_help = EXIT_STATUS)]
+#[command(name = "weir", version, after_help = AFTER_HELP)]
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -61,12 +61,19 @@ pub struct Cli {
     target: Target,
     /// With json, standard output carries the API's document alone
     #[arg(long, global = true, value_enum, default_value_t, help_heading = "Output")]
+    #[arg(value_name = "FORMAT")]
     output: Format,
 }
 
-const EXIT_STATUS: &str = "Exit status: 0 when every item is verified or unchanged, 1 when any is \
-                           not or Kafka cannot be reached, 2 for bad usage or a bad file, 3 \
-                           when the plan awaits approval.";
+const AFTER_HELP: &str = "\
+Examples:
+  weir serve --bootstrap-server localhost:9092
+  weir consumer-groups --describe --all-groups --bootstrap-server localhost:9092
+
+Every change prints its plan first, and --dry-run stops there.
+
+Exit status: 0 when every item is verified or unchanged, 1 when any is not or Kafka cannot be \
+reached, 2 for bad usage or a bad file, 3 when the plan awaits approval.";
 
 #[derive(Subcommand)]
 enum Command {

@@ -14,12 +14,16 @@ pub enum Command {
     /// List the plans that wait to be approved or applied
     List,
     /// Show a plan's review, and where its approval stands
-    Show { id: String },
+    Show {
+        /// The plan's id, from `weir plans list`
+        id: String,
+    },
     /// Approve another person's plan
     Approve {
+        /// The plan's id, from `weir plans list`
         id: String,
         /// Kept with the approval
-        #[arg(long, default_value = "", hide_default_value = true)]
+        #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
         comment: String,
         /// Approve without asking
         #[arg(long, short)]
@@ -27,13 +31,15 @@ pub enum Command {
     },
     /// Reject a plan, or withdraw your own
     Reject {
+        /// The plan's id, from `weir plans list`
         id: String,
         /// Tells the author why
-        #[arg(long, default_value = "", hide_default_value = true)]
+        #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
         comment: String,
     },
     /// Apply a plan that was made earlier, such as one that has been approved
     Apply {
+        /// The plan's id, from `weir plans list`
         id: String,
         #[command(flatten)]
         consent: Consent,

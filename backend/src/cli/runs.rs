@@ -24,16 +24,20 @@ pub enum Command {
     /// List runs, newest first: those of the cluster, if one is named
     List {
         /// Part of a title, a person's name or an id
-        #[arg(long, default_value = "", hide_default_value = true)]
+        #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
         search: String,
         /// How many to list
-        #[arg(long, default_value_t = 100)]
+        #[arg(long, value_name = "N", default_value_t = 100)]
         limit: usize,
     },
     /// Show one run: who, when, and every value before and after
-    Show { id: String },
+    Show {
+        /// The run's id, from `weir runs list`
+        id: String,
+    },
     /// Plan the way back from a run that changed offsets, moved replicas, or deleted with --backup
     Undo {
+        /// The run's id, from `weir runs list`
         id: String,
         /// Restore the records to this topic instead of their own
         #[arg(long, value_name = "TOPIC", value_parser = input::topic)]
@@ -42,7 +46,10 @@ pub enum Command {
         consent: Consent,
     },
     /// Stop a run that is waiting, such as a purge or a reset --when-empty, and put back what must be
-    Abort { id: String },
+    Abort {
+        /// The run's id, from `weir runs list`
+        id: String,
+    },
     /// Finish or revert the runs whose process ended early
     Recover,
 }

@@ -40,11 +40,14 @@ enum Command {
         /// What it is for
         name: String,
         /// How long it lasts
-        #[arg(long, default_value_t = 30)]
+        #[arg(long, value_name = "N", default_value_t = 30)]
         days: u32,
     },
     /// End a token at once
-    Revoke { id: String },
+    Revoke {
+        /// The token's id, from `weir tokens list`
+        id: String,
+    },
 }
 
 impl Args {

@@ -1,15 +1,13 @@
 //! The values of flags: times, durations and rates.
 
 use jiff::{Span, SpanRelativeTo, fmt::temporal::Pieces, tz::TimeZone};
-use weir_shared::{
-    ids::Timestamp,
-    input::{self, Invalid},
-};
+use weir_shared::{ids::Timestamp, input};
 
 /// An ISO-8601 date and time. As in Kafka's tools, one with no zone is in UTC.
 pub fn time(text: &str) -> Result<Timestamp, String> {
     let forms = "write 2026-03-01T14:30:00.000, then Z, +01:00 or [Europe/Paris] unless it is UTC";
-    let pieces = Pieces::parse(text.trim()).map_err(|error| format!("{error}; {forms}"))?;
+    let pieces =
+        Pieces::parse(text.trim()).map_err(|_| format!("it is no date and time; {forms}"))?;
     let local = pieces.date().to_datetime(pieces.time().unwrap_or_default());
     let instant = match (pieces.to_numeric_offset(), pieces.time_zone_annotation()) {
         // jiff checks the offset against the zone.
@@ -47,11 +45,11 @@ pub fn deadline(text: &str) -> Result<u64, String> {
 #[derive(Clone, Copy)]
 pub struct Rate(pub Option<u64>);
 
-pub fn rate(text: &str) -> Result<Rate, Invalid> {
-    match input::whole_number("rate", text)? {
-        -1 => Ok(Rate(None)),
-        rate @ 1.. => Ok(Rate(Some(rate.unsigned_abs()))),
-        _ => Err(Invalid::new("rate", "must be at least 1 byte a second, or -1 for none")),
+pub fn rate(text: &str) -> Result<Rate, &'static str> {
+    match input::whole_number("rate", text) {
+        Ok(-1) => Ok(Rate(None)),
+        Ok(rate @ 1..) => Ok(Rate(Some(rate.unsigned_abs()))),
+        _ => Err("it must be at least 1 byte a second, in digits such as 50000000, or -1 for none"),
     }
 }
 

@@ -31,7 +31,7 @@ pub async fn show(Session { client, out }: &Session, groups: &Groups) -> Result<
         trend.warnings.iter().for_each(|warning| out.warn(format!("warning: {warning}")));
         complete &= out.report_gap("offsets", trend.gap.as_ref());
         if trend.parts.is_empty() {
-            out.warn(format!("error: No server on this store is observing commits of {id}."));
+            out.warn(format!("error: No server on this store is observing commits of {id}. Ask one with --console."));
             complete = false;
         }
     }

@@ -27,6 +27,7 @@ const NEWEST: usize = 20;
                         searches from the beginning."
 )]
 pub struct Args {
+    /// The topic, or some of its partitions
     #[arg(long, value_name = "TOPIC[:0,1]")]
     topic: Selection,
     /// Start at the oldest record
@@ -58,6 +59,7 @@ pub struct Args {
     follow: bool,
     /// With read_committed, leave out aborted and open transactions
     #[arg(long, value_parser = ["read_uncommitted", "read_committed"], default_value = "read_uncommitted")]
+    #[arg(value_name = "LEVEL")]
     isolation_level: String,
 }
 
