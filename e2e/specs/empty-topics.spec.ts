@@ -49,6 +49,7 @@ test("for a compacted topic the form recommends recreating, and a refused review
     await expect(page.getByRole("radio", { name })).toHaveAccessibleDescription(words);
   }
   await review(page);
+  await expect(page.getByText("delete and recreate it; or set its policy"), "with no flag of the CLI").toBeVisible();
   await button(page, "Delete and recreate instead").click();
   await confirm(page, topic);
   await apply(page, "Recreate 1 topic");

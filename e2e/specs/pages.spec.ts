@@ -11,6 +11,7 @@ test("the overview shows the brokers and who is furthest behind", async ({ page 
   await expectColumn(page, "Brokers", "Rack", ["zone-a", "zone-b", "zone-c"]);
   await expectColumn(page, "Brokers", "State", ["up", "up", "up"]);
   expect((await column(page, "Groups furthest behind", "Group"))[0]).toBe("analytics");
+  await expect(table(page, "Groups furthest behind").getByRole("row").nth(1)).toContainText("stopped", { timeout: 60_000 });
 });
 
 test("a topic and its group show what Kafka holds, and link to each other", async ({ page, witness }) => {
@@ -27,7 +28,7 @@ test("a topic and its group show what Kafka holds, and link to each other", asyn
   await button(page, "Settings").click();
   await page.getByRole("searchbox").fill("retention.ms");
   await page.reload();
-  await expect(table(page, "Settings").getByRole("row").nth(1)).toHaveText("retention.ms86400001topic override");
+  await expect(table(page, "Settings").getByRole("row").nth(1)).toHaveText("retention.ms86400001(24 h)topic override");
 
   await button(page, "Groups").click();
   await link(page, group).click();
@@ -157,7 +158,7 @@ test("Ctrl-K finds an operation by another of its names", async ({ page }) => {
 
 test("a group's name stays text, in the page and in addresses", async ({ page, witness }) => {
   const topic = await stock(page, witness, unique("names"), { partitions: 1 });
-  const odd = ['<img src=x onerror="alert(1)">', "a/b %2F 100% ?x=1&y #z+", "größe, 注文"];
+  const odd = ['<img src=x onerror="alert(1)">', "a/b %2F 100% ?x=1&y #z+", "größe, 注文", "it's ../a\\b"];
   for (const group of [...odd.map(unique), ".."]) {
     await witness.commit(group, topic, [40]);
     await page.goto(`${CLUSTER}/topics/${topic}?tab=groups`);

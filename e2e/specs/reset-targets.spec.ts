@@ -71,6 +71,7 @@ test("several groups are reset together, and one click plans the way back", asyn
   for (const name of [group, other]) expect(await witness.committed(name, topic)).toEqual([0, 0]);
 
   await button(page, "Undo").click();
+  await expect(heading(page)).toHaveText(/^Undo: Reset offsets of .* \(run \w+\)$/);
   await apply(page, /^Put back 4 partitions/);
   expect([await witness.commits(group), await witness.commits(other)]).toEqual(before);
 });

@@ -26,7 +26,7 @@ pub const FORM: FormPage = FormPage {
     title: "Delete records",
     icon: Icon::BIN,
     right: Right::DeleteRecords,
-    purpose: "Removes a topic's oldest records, or all of them. They cannot be brought back.",
+    purpose: "Removes a topic's oldest records, or all of them. The review offers a backup first.",
     shortcuts: &[
         ("Purge by retention", "method", "retention"),
         ("Delete and recreate a topic", "method", "recreate"),

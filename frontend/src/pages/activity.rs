@@ -23,7 +23,7 @@ pub fn page() -> AnyView {
         noun: "run",
         search_label: "Search runs",
         columns: COLUMNS,
-        cards: false,
+        cards: true,
         default_sort: "-started_at",
         empty: (
             "Nothing has been changed through Weir yet",
@@ -38,7 +38,7 @@ fn row(run: &RunRow) -> Row {
     let title = ui::link("strong", &run.title, Address::Run(run.id.clone()).href());
     let cells = vec![
         ui::stack(vec![title, ui::styled("muted minor", format!("Reviewed as: {}", run.summary))]),
-        ui::stack(vec![ui::badge(tone, word), ui::muted(run.tally.to_string())]),
+        ui::stack(vec![ui::badge(tone, word), ui::styled("muted nowrap", run.tally.to_string())]),
         ui::text(&*run.actor),
         ui::time(run.started_at.0),
     ];

@@ -152,7 +152,10 @@ fn settings(data: Data) -> AnyView {
         let value = match value.as_deref() {
             None => ui::muted("secret"),
             Some("") => ui::muted("empty"),
-            Some(value) => ui::name(value),
+            Some(value) => {
+                let rounded = rounded(key, value).map(|it| ui::styled("muted nowrap", it));
+                ui::inline([ui::name(value)].into_iter().chain(rounded).collect())
+            }
         };
         let source = match source {
             Source::Topic => ui::badge(Tone::Active, source.to_string()),
@@ -170,4 +173,15 @@ fn settings(data: Data) -> AnyView {
     let gap = Live::new(move || widgets::incomplete("settings", data.get().settings_gap.as_ref()));
     let search = ui::search_box("Search settings", search.into(), Box::new(set));
     view! { {gap.view()} <div class="toolbar">{search}</div> {table} }.into_any()
+}
+
+/// A setting's milliseconds or bytes in a unit that people read.
+fn rounded(key: &str, value: &str) -> Option<String> {
+    match (key.rsplit('.').next()?, value.parse().ok()?) {
+        (_, ..1024) => None,
+        ("ms" | "bytes", amount) if amount == i64::MAX as u64 => Some("(no limit)".into()),
+        ("ms", millis) => Some(format!("({})", text::duration(millis / 1000))),
+        ("bytes", bytes) => Some(format!("({})", text::bytes(bytes))),
+        _ => None,
+    }
 }

@@ -183,6 +183,9 @@ fn targets(is_open: RwSignal<bool>, search: RwSignal<String>) -> Memo<Vec<Target
         }
         // The answers may be to an earlier keystroke, and Enter must not follow one of those.
         all.retain(|target| is_pattern || ui::lowercase(&target.label).contains(&search));
+        let (mut all, others): (Vec<_>, _) =
+            all.into_iter().partition(|target| ui::lowercase(&target.label).starts_with(&search));
+        all.extend(others);
         if let Some(exact) = all.iter().position(|target| ui::lowercase(&target.label) == search) {
             all[..=exact].rotate_right(1);
         }
