@@ -42,10 +42,12 @@ impl Bench {
         row.create_topic(self.cluster.witness())?;
         // Warms the brokers and the console up. A command line starts cold every time.
         let bare = row.job.bare.map(Way::Bare);
-        for way in [Way::Api].into_iter().chain(bare) {
+        let page = (!row.job.page.is_empty()).then_some(Way::Page(browser));
+        // The page lists from the console's snapshot, which must first have caught up.
+        let list = page.filter(|_| matches!(row.job.api, Call::Read(_)));
+        for way in [Way::Api].into_iter().chain(bare).chain(list) {
             self.time(row, way).context("warming up")?;
         }
-        let page = (!row.job.page.is_empty()).then_some(Way::Page(browser));
         let ways = [Some(Way::Tool), Some(Way::Api), Some(Way::Cli), page, bare];
         let mut ways = ways.map(|way| way.map(|way| (way, Vec::new())));
         let count = ways.len();
