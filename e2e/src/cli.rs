@@ -69,6 +69,14 @@ impl Weir {
         command
     }
 
+    /// [`Self::command`], in a process that has first run this line of shell.
+    pub fn command_after(&self, line: &str) -> Command {
+        let mut command = Command::new("sh");
+        command.args(["-c", &format!(r#"{line}; exec "$0" "$@""#)]);
+        self.settle_in(command.arg(self.command().get_program()));
+        command
+    }
+
     fn settle_in<'a>(&self, command: &'a mut Command) -> &'a mut Command {
         for (name, _) in env::vars_os() {
             if name.to_string_lossy().starts_with("WEIR_") {

@@ -18,6 +18,7 @@
 mod cli;
 mod cluster;
 mod console;
+pub mod drill;
 mod encoded;
 mod http;
 mod jars;

@@ -38,6 +38,9 @@ pub enum Leg {
     Reply,
 }
 
+/// Picks a call, from the API keys of all requests up to its own.
+type Choice = Box<dyn Fn(&[i16]) -> bool + Send>;
+
 #[derive(Default)]
 struct Shared {
     state: Mutex<State>,
@@ -47,6 +50,7 @@ struct Shared {
 #[derive(Default)]
 struct State {
     trap: Option<(i16, Leg)>,
+    snare: Option<(Choice, Leg)>,
     held: usize,
     /// Whether what was held is thrown away.
     discard: bool,
@@ -85,8 +89,17 @@ impl Proxy {
     pub fn hold<T>(&self, api: Api, leg: Leg, act: impl FnOnce() -> Result<T>) -> Result<T> {
         self.shared.state().trap = Some((api as i16, leg));
         let result = act()?;
-        eventually(&format!("a {leg:?} of {api:?}"), || Ok(self.shared.state().held > 0))?;
+        eventually(&format!("a {leg:?} of {api:?}"), || Ok(self.is_holding()))?;
         Ok(result)
+    }
+
+    /// Holds back one leg of one call: the first that `is_it`, given the API keys so far.
+    pub fn snare(&self, leg: Leg, is_it: impl Fn(&[i16]) -> bool + Send + 'static) {
+        self.shared.state().snare = Some((Box::new(is_it), leg));
+    }
+
+    pub fn is_holding(&self) -> bool {
+        self.shared.state().held > 0
     }
 
     /// Lets what is held go on.
@@ -100,7 +113,7 @@ impl Proxy {
         (state.held, state.discard) = (0, false);
         drop(state);
         self.shared.changed.notify_all();
-        eventually("the next call", || Ok(self.shared.state().held > 0))
+        eventually("the next call", || Ok(self.is_holding()))
     }
 
     /// Loses what is held, and closes its connection.
@@ -136,7 +149,7 @@ impl Proxy {
 
     fn open_trap(&self, discard: bool) {
         let mut state = self.shared.state();
-        (state.trap, state.held, state.discard) = (None, 0, discard);
+        (state.trap, state.snare, state.held, state.discard) = (None, None, 0, discard);
         self.shared.changed.notify_all();
     }
 }
@@ -160,12 +173,12 @@ impl Shared {
         loop {
             let request = read_frame(&mut client)?;
             let api = i16::from_be_bytes([request[4], request[5]]);
-            self.state().requests.push(api);
-            self.pass(api, Leg::Request)?;
+            let snared = self.note(api);
+            self.pass(api, Leg::Request, snared)?;
             self.travel();
             broker.write_all(&request)?;
             let mut reply = read_frame(&mut broker)?;
-            self.pass(api, Leg::Reply)?;
+            self.pass(api, Leg::Reply, snared)?;
             let rewrites = self.state().rewrites.clone();
             for (from, to) in rewrites {
                 for at in memchr::memmem::find_iter(&reply, &from).collect::<Vec<_>>() {
@@ -176,15 +189,22 @@ impl Shared {
         }
     }
 
+    /// Gives the leg to hold back, if this is the call that the snare waits for.
+    fn note(&self, api: i16) -> Option<Leg> {
+        let State { requests, snare, .. } = &mut *self.state();
+        requests.push(api);
+        snare.take_if(|(is_it, _)| is_it(requests)).map(|(_, leg)| leg)
+    }
+
     fn travel(&self) {
         let delay = self.state().delay;
         sleep(delay);
     }
 
-    fn pass(&self, api: i16, leg: Leg) -> Result<()> {
+    fn pass(&self, api: i16, leg: Leg, snared: Option<Leg>) -> Result<()> {
         let mut state = self.state();
         ensure!(!state.cut, "cut");
-        if state.trap == Some((api, leg)) {
+        if state.trap == Some((api, leg)) || snared == Some(leg) {
             state.held += 1;
             let opened = self.changed.wait_while(state, |state| state.held > 0);
             ensure!(!opened.unwrap_or_else(PoisonError::into_inner).discard, "discarded");

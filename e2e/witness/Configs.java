@@ -32,12 +32,9 @@ record Configs(Kafka kafka) {
 
     Map<String, String> overrides(Read request) throws Exception {
         var resource = parse(request.resource());
-        var own = resource.type() == ConfigResource.Type.TOPIC ? ConfigSource.DYNAMIC_TOPIC_CONFIG
-                : resource.isDefault() ? ConfigSource.DYNAMIC_DEFAULT_BROKER_CONFIG
-                : ConfigSource.DYNAMIC_BROKER_CONFIG;
         var overrides = new TreeMap<String, String>();
         entries(resource).stream()
-                .filter(entry -> entry.source() == own)
+                .filter(entry -> entry.source() == ownSource(resource))
                 .forEach(entry -> overrides.put(entry.name(), entry.value()));
         return overrides;
     }
@@ -52,6 +49,13 @@ record Configs(Kafka kafka) {
                 resource, values.entrySet().stream().map(Configs::operation).toList()));
         kafka.admin.incrementalAlterConfigs(operations).all().get();
         kafka.settle();
+    }
+
+    /** The source of what has been set on this very resource. */
+    static ConfigSource ownSource(ConfigResource resource) {
+        return resource.type() == ConfigResource.Type.TOPIC ? ConfigSource.DYNAMIC_TOPIC_CONFIG
+                : resource.isDefault() ? ConfigSource.DYNAMIC_DEFAULT_BROKER_CONFIG
+                : ConfigSource.DYNAMIC_BROKER_CONFIG;
     }
 
     static ConfigResource topic(String name) {

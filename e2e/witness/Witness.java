@@ -94,6 +94,10 @@ public final class Witness {
         api.read("bulk/fill", Bulk.Fill.class, bulk::fill);
         api.read("bulk/digest", Topics.Name.class, bulk::digest);
 
+        var pictures = new Pictures(kafka, groups);
+        api.read("pictures/take", Pictures.Scope.class, pictures::take);
+        api.write("pictures/clear", Pictures.Scope.class, pictures::clear);
+
         var bare = new Bare(kafka, offsets);
         api.write("bare/delete-records", Topics.Name.class, bare::deleteRecords);
         api.write("bare/reset-offsets", Topics.Name.class, bare::resetOffsets);
