@@ -16,7 +16,7 @@ use weir_shared::{
     ops::Operation,
     plan::Value,
     run::{Outcome, Run, RunState},
-    steps::{Action, Halt, Step, When},
+    steps::{Action, AnyAction, Halt, Step, When},
 };
 
 use super::Engine;
@@ -31,6 +31,8 @@ pub struct Execution {
     pub adopted: bool,
     /// How often Kafka has refused each compensation.
     pub refusals: HashMap<usize, u32>,
+    /// The steps that were sent more than once.
+    pub resent: HashSet<usize>,
     /// How long its backup took, for which the plan does not expire.
     pub saving_took: Duration,
     /// The indexes of each item's steps.
@@ -62,6 +64,7 @@ impl Execution {
             steps,
             adopted: false,
             refusals: HashMap::new(),
+            resent: HashSet::new(),
             saving_took: Duration::ZERO,
             steps_of_item,
             published,
@@ -93,6 +96,7 @@ impl Execution {
         for stage in self.steps.iter().map(|step| step.stage).sorted().dedup() {
             self.run_stage(stage).await;
         }
+        self.settle_broken_waits().await;
         if let Some(seconds) = self.stored.run.plan.request.longest_wait() {
             self.await_rule(seconds).await;
         }
@@ -117,8 +121,12 @@ impl Execution {
         self.stored.run.state = RunState::Finished;
         self.stored.run.take_stock();
         let mut saved = self.save(memos).await;
+        let may_be_marked = saved.is_err() || self.adopted;
         if let Err(error) = &saved {
-            let message = format!("The result could not be stored at first ({error}).");
+            let mut message = format!("The result could not be stored at first ({error}).");
+            if self.engine.store.mark_given_up(&self.stored.run.id).is_err() {
+                message += " Until it is, a recovery may still carry out what is skipped here.";
+            }
             tracing::error!(run = %self.stored.run.id, "{message}");
             self.stored.run.notes.push(Note::warning("store-failed", message));
         }
@@ -130,6 +138,9 @@ impl Execution {
             if saved.is_ok() {
                 self.publish(true);
             }
+        }
+        if may_be_marked && saved.is_ok() {
+            self.engine.store.unmark_given_up(&self.stored.run.id);
         }
     }
 
@@ -191,8 +202,11 @@ impl Execution {
         }
     }
 
-    /// Who has aborted the run, as a reason.
+    /// Who has aborted the run, or that its last owner gave it up, as a reason.
     pub async fn asked_to_stop(&self) -> anyhow::Result<Option<String>> {
+        if self.adopted && self.engine.store.is_given_up(&self.stored.run.id) {
+            return Ok(Some("given up while the store could not be written".into()));
+        }
         let actor = self.engine.store.aborted_by(&self.stored.run.id).await?;
         Ok(actor.map(|actor| format!("aborted by {actor}")))
     }
@@ -217,8 +231,9 @@ impl Execution {
         let mut earlier = self.steps_of_item[step.item].iter().filter(is_earlier);
         let has_written =
             |step: &usize| progress(step).sent && self.steps[*step].action.backup().is_none();
-        let has_changed = |item: &usize| {
-            self.steps_of_item[*item].iter().any(|step| progress(step).outcome == Outcome::Verified)
+        let any_is = |outcome, items: &[usize]| {
+            let mut steps = items.iter().flat_map(|item| &self.steps_of_item[*item]);
+            steps.any(|step| progress(step).outcome == outcome)
         };
         let has_gone_wrong = |item: &usize| {
             let mut steps = self.steps_of_item[*item].iter().filter(is_earlier);
@@ -230,7 +245,11 @@ impl Execution {
             _ if earlier.any(|step| progress(step).outcome > Outcome::Verified) => {
                 Some((Outcome::Skipped, None))
             }
-            When::AfterAny(items) if !items.iter().any(has_changed) => {
+            When::AfterAny(items) if !any_is(Outcome::Verified, items) => {
+                if self.only_waits(index) && any_is(Outcome::Unknown, items) {
+                    let reason = "it follows a change that may have happened";
+                    return Some((Outcome::Unknown, Some(reason.into())));
+                }
                 let reason = "left as it is, since the change that it follows did not happen";
                 Some((Outcome::Skipped, Some(reason.into())))
             }
@@ -294,6 +313,11 @@ impl Execution {
             Outcome::Skipped if outcomes.clone().contains(&Outcome::Verified) => Outcome::Failed,
             worst => worst,
         };
+    }
+
+    /// Kafka gets there by itself, whether or not the run is still watching.
+    pub fn only_waits(&self, step: usize) -> bool {
+        matches!(self.steps[step].action, AnyAction::Await(_))
     }
 
     pub fn is_compensation(&self, step: usize) -> bool {

@@ -9,7 +9,7 @@ use weir_shared::{
 };
 
 /// How long a broker's metadata is given to catch up with the controller's.
-const METADATA_LAG: Duration = Duration::from_secs(1);
+pub const METADATA_LAG: Duration = Duration::from_secs(1);
 
 /// What was done towards a step's goal.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +25,10 @@ pub enum Attempt {
 pub struct Judgement {
     pub outcome: Outcome,
     pub reason: Option<String>,
+}
+
+pub fn shows_goal(sight: &Sight) -> bool {
+    matches!(sight.goal, Goal::Reached | Goal::ReachedIfOurs(_))
 }
 
 /// `None` means: look again.

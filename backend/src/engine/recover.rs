@@ -4,15 +4,20 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use itertools::Itertools;
+use tokio::time::sleep;
 use weir_shared::{
     ids::{Actor, ClusterId, RunId},
     note::Note,
     plan::LIFETIME,
     run::{Outcome, RunRow},
-    steps::{Action, Goal},
+    steps::Action,
 };
 
-use super::{Engine, execution::Execution};
+use super::{
+    Engine,
+    execution::Execution,
+    judge::{METADATA_LAG, shows_goal},
+};
 use crate::{
     clock,
     cluster::Cluster,
@@ -98,19 +103,7 @@ impl Execution {
     async fn settle_unknown(mut self) -> Result<()> {
         let is_unknown = |step: &usize| self.stored.progress[*step].outcome == Outcome::Unknown;
         let unknown = (0..self.steps.len()).filter(is_unknown).collect_vec();
-        let seen = self.observe(&unknown, |step, facts| step.action.look(facts)).await;
-        let mut settled = false;
-        for (step, seen) in unknown.into_iter().zip(seen) {
-            if let Some(sight) = seen
-                .ok()
-                .filter(|sight| matches!(sight.goal, Goal::Reached | Goal::ReachedIfOurs(_)))
-            {
-                self.note_found(step, sight.found);
-                self.settle(step, Outcome::Verified, Some("a later read shows that it did".into()));
-                settled = true;
-            }
-        }
-        if !settled {
+        if !self.look_again(unknown).await {
             return Ok(());
         }
         self.stored.run.take_stock();
@@ -123,5 +116,34 @@ impl Execution {
             self.engine.announce(&self.stored.run.id);
         }
         Ok(())
+    }
+
+    /// A purge that is cut short may empty its partitions until the retention is back on every
+    /// broker, so what the run has stopped waiting for gets a last look.
+    pub(super) async fn settle_broken_waits(&mut self) {
+        let is_broken = |step: &usize| {
+            let outcome = self.stored.progress[*step].outcome;
+            matches!(outcome, Outcome::Failed | Outcome::Unknown) && self.only_waits(*step)
+        };
+        let broken = (0..self.steps.len()).filter(is_broken).collect_vec();
+        if !broken.is_empty() {
+            sleep(METADATA_LAG).await;
+            self.look_again(broken).await;
+        }
+    }
+
+    /// Whether Kafka shows the goal of any of these steps by now. Those are marked as verified.
+    async fn look_again(&mut self, steps: Vec<usize>) -> bool {
+        let seen = self.observe(&steps, |step, facts| step.action.look(facts)).await;
+        let mut settled = false;
+        for (step, seen) in steps.into_iter().zip(seen) {
+            if let Some(sight) = seen.ok().filter(shows_goal) {
+                self.note_found(step, sight.found);
+                let reason = "a later read shows that it happened";
+                self.settle(step, Outcome::Verified, Some(reason.into()));
+                settled = true;
+            }
+        }
+        settled
     }
 }

@@ -12,7 +12,7 @@ use weir_shared::{
 
 use super::{
     execution::Execution,
-    judge::{Attempt, Judgement, judge},
+    judge::{Attempt, Judgement, judge, shows_goal},
 };
 use crate::clock;
 
@@ -175,6 +175,7 @@ impl Execution {
         }
         let (mut steps, mut writes): (Vec<usize>, Vec<Write>) = writes.into_iter().unzip();
         let before = self.stored.progress.clone();
+        self.resent.extend(steps.iter().filter(|step| before[**step].sent));
         steps.iter().for_each(|step| self.stored.progress[*step].sent = true);
         let compensating = steps.iter().all(|step| self.is_compensation(*step));
         self.stored.run.state =
@@ -210,7 +211,14 @@ impl Execution {
             let waited = started.elapsed();
             let seen = self.observe(&steps, |step, facts| step.action.look(facts)).await;
             let mut undecided = Vec::new();
-            for ((step, attempt), seen) in izip!(attempts, seen) {
+            for ((step, mut attempt), seen) in izip!(attempts, seen) {
+                // Kafka refuses a second try when the first has arrived after all.
+                if matches!(attempt, Attempt::Sent(Reply::Refused(_)))
+                    && self.resent.contains(&step)
+                    && seen.as_ref().is_ok_and(shows_goal)
+                {
+                    attempt = Attempt::Sent(Reply::Unsure("the first try went unanswered".into()));
+                }
                 // It has fallen due since the recheck, so it stays open and is sent next time.
                 if attempt == Attempt::None
                     && self.is_compensation(step)

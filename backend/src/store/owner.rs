@@ -10,6 +10,7 @@ use std::{
 
 use anyhow::Result;
 use sqlx::AnyConnection;
+use weir_shared::ids::RunId;
 
 use super::{
     Store,
@@ -56,6 +57,26 @@ impl Store {
         {
             tracing::warn!("the lease is left to lapse, since it cannot be released: {error}");
         }
+    }
+
+    /// For a result that is shown although it cannot be stored: keeps a successor from doing what
+    /// it calls skipped. The mark is an empty file, which a full disk usually still takes. Under a
+    /// lease no such result is shown.
+    pub fn mark_given_up(&self, run: &RunId) -> io::Result<()> {
+        self.mark(run).map_or(Ok(()), |mark| private_file(&mark).map(drop))
+    }
+
+    pub fn is_given_up(&self, run: &RunId) -> bool {
+        self.mark(run).is_some_and(|mark| mark.exists())
+    }
+
+    pub fn unmark_given_up(&self, run: &RunId) {
+        let _ = self.mark(run).map(fs::remove_file);
+    }
+
+    fn mark(&self, run: &RunId) -> Option<PathBuf> {
+        let Owner::Files(file) = &self.owner else { return None };
+        Some(file.dir.with_file_name(format!("given-up-{run}")))
     }
 }
 
