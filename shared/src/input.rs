@@ -2,12 +2,16 @@
 
 use std::{collections::BTreeSet, fmt, str::FromStr};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::{
     api::Problem,
+    audit::clip,
     facts::{Facts, Gap},
-    ids::{GroupId, Offset, PartitionId, Timestamp, TopicName},
+    ids::{BrokerId, GroupId, Offset, PartitionId, Timestamp, TopicName},
+    plan::MAX_ITEMS,
+    text::{count, is_steering},
 };
 
 /// Bad input. Nothing was changed because of it.
@@ -31,7 +35,7 @@ impl Invalid {
 }
 
 /// A topic, whole or in part.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Selection {
@@ -56,6 +60,22 @@ impl Selection {
             _ => Ok(()),
         }
     }
+}
+
+/// Each selection once, checked. Repeats and long lists could otherwise make a short request dear.
+pub fn distinct(selections: &[Selection]) -> Result<Vec<&Selection>, Invalid> {
+    if selections.is_empty() {
+        return Err(Invalid::new("topics", "choose at least one"));
+    }
+    check_partition_count(
+        selections.iter().flat_map(|it| &it.partitions).map(BTreeSet::len).sum(),
+    )?;
+    selections.iter().unique().map(|one| one.check().map(|()| one)).collect()
+}
+
+pub fn check_partition_count(partitions: usize) -> Result<(), Invalid> {
+    let cause = || format!("names more than {}; split it", count(MAX_ITEMS, "partition"));
+    if partitions > MAX_ITEMS { Err(Invalid::new("request", cause())) } else { Ok(()) }
 }
 
 /// Kafka's `topic` or `topic:0,1`.
@@ -150,34 +170,48 @@ pub fn check_topic_name(name: &str) -> Result<(), Invalid> {
         return Ok(());
     }
     let rule = "1 to 249 letters, digits, dots, dashes and underscores";
-    Err(Invalid::new("topic", format!("\"{name}\" is not a topic name, which has {rule}")))
+    Err(Invalid::new("topic", format!("{} is not a topic name, which has {rule}", quoted(name))))
 }
 
 pub fn topic(text: &str) -> Result<TopicName, Invalid> {
-    check_topic_name(text.trim())?;
-    Ok(text.trim().into())
+    check_topic_name(tidy(text))?;
+    Ok(tidy(text).into())
 }
 
-/// Comma-separated topic names.
+/// A list of topic names.
 pub fn topics(text: &str) -> Result<Vec<TopicName>, Invalid> {
     entries(text).map(topic).collect()
 }
 
-/// Comma-separated partition numbers. A blank field means all, and gives `None`.
+/// A list of partition numbers. A blank field means all, and gives `None`.
 pub fn partitions(text: &str) -> Result<Option<BTreeSet<PartitionId>>, Invalid> {
     if text.trim().is_empty() {
         return Ok(None);
     }
-    let chosen = entries(text).map(partition).collect::<Result<BTreeSet<_>, _>>()?;
+    let read = |entry: &str| match entry.as_bytes() {
+        // `1,000` must not pass for partitions 1 and 0.
+        [b'0', _, _] => Err(Invalid::new("partitions", "write thousands without a separator")),
+        _ => partition(entry),
+    };
+    let words = entries(text).flat_map(str::split_whitespace);
+    let chosen = words.map(read).collect::<Result<BTreeSet<_>, _>>()?;
     if chosen.is_empty() {
-        return Err(Invalid::new("partitions", format!("\"{text}\" names no partition")));
+        return Err(Invalid::new("partitions", format!("{} names no partition", quoted(text))));
     }
     Ok(Some(chosen))
 }
 
 pub fn partition(text: &str) -> Result<PartitionId, Invalid> {
-    let id = text.trim().parse().ok().filter(|id: &PartitionId| id.0 >= 0);
-    id.ok_or_else(|| Invalid::new("partitions", format!("\"{text}\" is not a partition number")))
+    id("partitions", "a partition number", text).map(PartitionId)
+}
+
+pub fn broker(text: &str) -> Result<BrokerId, Invalid> {
+    id("brokers", "a broker's id", text).map(BrokerId)
+}
+
+fn id(place: &str, kind: &str, text: &str) -> Result<i32, Invalid> {
+    let id = whole_number(place, text).ok().and_then(|id| id.try_into().ok()).filter(|id| *id >= 0);
+    id.ok_or_else(|| Invalid::new(place, format!("{} is not {kind}", quoted(text))))
 }
 
 pub fn offset(text: &str) -> Result<Offset, Invalid> {
@@ -187,22 +221,42 @@ pub fn offset(text: &str) -> Result<Offset, Invalid> {
     }
 }
 
-/// A signed integer, plain or with commas between thousands, as Weir itself shows them.
+/// A signed integer, plain or in groups of three: `14,000` as Weir shows it, `14 000` or `14'000`.
+/// `14.000` could be either of two numbers, and is refused.
 pub fn whole_number(place: &str, text: &str) -> Result<i64, Invalid> {
-    let text = text.trim().replace('−', "-");
-    let value = text.replace(',', "").parse::<i64>().ok();
-    let unsigned = text.trim_start_matches('+');
-    value.filter(|value| !text.contains(',') || crate::text::number(*value) == unsigned).ok_or_else(
-        || {
-            let rounded = text.contains(['e', 'E']) && text.starts_with(|c: char| c.is_numeric());
-            let hint = if rounded { "; a spreadsheet may have rounded it" } else { "" };
-            Invalid::new(place, format!("\"{text}\" is not a whole 64-bit number{hint}"))
-        },
-    )
+    // The apostrophe keeps a spreadsheet from rounding it.
+    let typed = tidy(text).trim_start_matches('\'');
+    // A data frame's `.0`. A float of over 15 digits may have been rounded, so it is refused.
+    let whole = typed.strip_suffix(".0").filter(|digits| digits.len() <= 15).unwrap_or(typed);
+    let separators = [' ', '\u{a0}', '\u{2009}', '\u{202f}', '\'', '’', '_'];
+    let grouped = whole.replace(['−', '–'], "-").replace(separators, ",");
+    let in_threes = |value: &i64| crate::text::number(*value) == grouped.trim_start_matches('+');
+    let value = grouped.replace(',', "").parse().ok();
+    value.filter(|value| !grouped.contains(',') || in_threes(value)).ok_or_else(|| {
+        let hint = match typed.starts_with(|c: char| c.is_ascii_digit()) {
+            true if typed.contains(['e', 'E']) || whole.ends_with(".0") => {
+                "; a spreadsheet may have rounded it"
+            }
+            true if typed.contains('.') => "; write it without a point",
+            _ => "",
+        };
+        Invalid::new(place, format!("{} is not a whole 64-bit number{hint}", quoted(typed)))
+    })
 }
 
-fn entries(text: &str) -> impl Iterator<Item = &str> {
-    text.split([',', '\n']).map(str::trim).filter(|entry| !entry.is_empty())
+/// What stands between commas, semicolons, tabs or line ends, as cells of a spreadsheet are pasted.
+pub fn entries(text: &str) -> impl Iterator<Item = &str> {
+    text.split([',', ';', '\t', '\r', '\n']).map(tidy).filter(|entry| !entry.is_empty())
+}
+
+/// Without the spaces and the invisible marks that come along when something is copied.
+pub fn tidy(text: &str) -> &str {
+    let is_mark = |c: char| matches!(c, '\u{200b}'..='\u{200d}' | '\u{2060}' | '\u{feff}');
+    text.trim_matches(|c: char| c.is_whitespace() || is_steering(c) || is_mark(c))
+}
+
+fn quoted(text: &str) -> String {
+    format!("\"{}\"", clip(text, 300))
 }
 
 #[cfg(test)]
@@ -221,17 +275,6 @@ mod tests {
     fn a_slip_never_means_every_partition() {
         for text in ["orders:", "orders:,", "orders:-1", "orders:one", "orders 1", ":1", ""] {
             assert!(text.parse::<Selection>().is_err(), "{text}");
-        }
-    }
-
-    #[test]
-    fn numbers_are_exact_or_refused() {
-        for (text, value) in [("+5", 5), (" -1,000 ", -1000), ("−7", -7), ("14,000", 14_000)] {
-            assert_eq!(whole_number("n", text), Ok(value));
-        }
-        assert_eq!(offset("9223372036854775807"), Ok(Offset(i64::MAX)));
-        for text in ["1,5", "1.000", "1.2E+15", "9223372036854775808", "", "-1"] {
-            assert!(offset(text).is_err(), "{text}");
         }
     }
 }

@@ -62,6 +62,12 @@ pub fn replicas(brokers: &[impl Display]) -> String {
     format!("[{}]", brokers.iter().join(", "))
 }
 
+/// Whether a terminal acts on it instead of showing it, or lays the rest of the line out otherwise.
+pub fn is_steering(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -9,7 +9,7 @@ use serde::Serialize;
 use tokio::task::spawn_blocking;
 use weir_shared::{
     audit::{AuditEntry, AuditEvent, AuditQuery, ExportFormat},
-    files::offsets::as_text,
+    files::as_text,
     note::Risk,
     plan::{Plan, Subject, Value},
     run::ItemResult,
@@ -170,9 +170,9 @@ impl Item<'_> {
             cell(Some(self.subject)),
             cell(self.subject.topic()),
             cell(self.subject.group()),
-            cell(self.before),
-            cell(self.after),
-            cell(self.found),
+            exact(self.before),
+            exact(self.after),
+            exact(self.found),
             cell(self.outcome.as_ref()),
             cell(self.reason),
         ]
@@ -181,4 +181,11 @@ impl Item<'_> {
 
 fn cell(value: Option<impl ToString>) -> String {
     value.map(|value| as_text(&value.to_string())).unwrap_or_default()
+}
+
+/// A spreadsheet keeps 15 digits of a number, and all of a text.
+fn exact(value: Option<&Value>) -> String {
+    let cell = cell(value);
+    let is_long = cell.len() > 15 && cell.bytes().all(|byte| byte.is_ascii_digit());
+    if is_long { format!("'{cell}") } else { cell }
 }

@@ -13,7 +13,7 @@ use std::{path::Path, time::Duration};
 
 use itertools::Itertools;
 use serde::Deserialize;
-use weir_shared::input::Invalid;
+use weir_shared::{files, input::Invalid};
 
 pub use self::{
     audit::{Audit, WebhookUrl},
@@ -97,7 +97,8 @@ impl Config {
         let config: Self = toml::from_str(text).map_err(|error| {
             let before = text.bytes().take(error.span().map_or(0, |span| span.start));
             let line = before.filter(|byte| *byte == b'\n').count() + 1;
-            Invalid::new(format!("line {line}"), value::unquoted(error.message()))
+            let hint = files::slip(text.lines().nth(line - 1).unwrap_or_default());
+            Invalid::new(format!("line {line}"), value::unquoted(error.message()) + hint)
         })?;
         config.check()?;
         let outline = Outline::of(text.parse().unwrap_or_default(), config.sign_in.as_ref());

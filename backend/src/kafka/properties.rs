@@ -1,10 +1,12 @@
 //! A `client.properties`. Any value may be a secret, so this has no `Debug`, and a message shows a
 //! value only through [`shown`].
 
-use std::{collections::BTreeMap, env, fs, path::Path};
+use std::{collections::BTreeMap, env, path::Path};
 
 use java_properties::PropertiesIter;
-use weir_shared::{files, input::Invalid};
+use weir_shared::input::{self, Invalid};
+
+use crate::text_file;
 
 /// How the keys that Weir reads begin.
 const OURS: [&str; 6] = ["bootstrap.", "metadata.broker.", "security.", "ssl.", "sasl.", "https."];
@@ -18,12 +20,21 @@ impl Properties {
         // The library would drop a last line that ends in a backslash. Java keeps it.
         let text = format!("{text}\n\n");
         PropertiesIter::new_with_encoding(text.as_bytes(), encoding_rs::UTF_8)
-            .read_into(|key, value| properties.extend([(key, value)]))
+            // A pasted no-break space would hide `security.protocol`, and leave the line in clear.
+            .read_into(|key, value| properties.extend([(input::tidy(&key).into(), value)]))
             .map_err(|error| {
                 let line = error.line_number().unwrap_or(1);
                 let cause = "has a \\u that is no Unicode escape; write a backslash as \\\\";
                 Invalid::new(format!("line {line}"), cause)
             })?;
+        if properties.0.keys().any(|key| key.contains('\0')) {
+            return Err(Invalid::new("file", "has zero bytes, as UTF-16 does; save it as UTF-8"));
+        }
+        let mut joined =
+            properties.0.keys().filter_map(|key| key.split_once(['\u{a0}', '\u{202f}']));
+        if let Some((key, _)) = joined.find(|(key, _)| OURS.iter().any(|it| key.starts_with(it))) {
+            return Err(Invalid::new(shown(key), "is followed by a no-break space; replace it"));
+        }
         Ok(properties)
     }
 
@@ -148,8 +159,5 @@ pub fn shown(value: &str) -> &str {
 }
 
 pub fn read_text(path: &Path) -> Result<String, String> {
-    let name = path.to_string_lossy();
-    let bytes = fs::read(path).map_err(|e| format!("{} cannot be read: {e}", shown(&name)))?;
-    let text = files::decode(&bytes).map_err(|e| format!("{} {}", shown(&name), e.cause))?;
-    Ok(text.into_owned())
+    text_file::text(path).map_err(|cause| format!("{} {cause}", shown(&path.to_string_lossy())))
 }

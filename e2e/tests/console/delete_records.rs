@@ -81,7 +81,7 @@ fn a_bad_file_names_its_line_or_field_and_changes_nothing() -> Result<()> {
         (after_a_good_row("{".into()), "line 3"),
         (format!(r#"{{"version":2,"partitions":[{}]}}"#, row("0", "5")), "version"),
         (r#"{"version":1}"#.into(), "partitions"),
-        (String::new(), "line 1"),
+        (String::new(), "holds no JSON"),
     ];
     for (contents, place) in cases {
         scene.console.weir().file("bad.json", contents)?;

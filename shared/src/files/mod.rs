@@ -2,13 +2,16 @@
 
 pub mod deletion;
 pub mod election;
+mod json;
 pub mod offsets;
 pub mod reassignment;
+mod sheet;
 pub mod topics;
 
 use std::borrow::Cow;
 
-use crate::{api::MAX_UPLOAD, input::Invalid, text};
+pub use self::sheet::as_text;
+use crate::{api::MAX_UPLOAD, input::Invalid, plan::MAX_ITEMS, text};
 
 /// A file's text: UTF-8, or UTF-16 with a byte-order mark as PowerShell writes it.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Invalid> {
@@ -16,40 +19,40 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Invalid> {
         let limit = text::bytes(MAX_UPLOAD as u64);
         return Err(Invalid::new("file", format!("is larger than the limit of {limit}")));
     }
-    match encoding_rs::UTF_8.decode(bytes) {
-        (text, _, false) => Ok(text),
-        (_, _, true) => Err(Invalid::new("file", "is not UTF-8 text; save it as UTF-8")),
+    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(bytes);
+    match text.matches(char::REPLACEMENT_CHARACTER).next().filter(|_| is_damaged) {
+        Some(first) => {
+            let line = line_of(&text, first);
+            Err(Invalid::new("file", format!("is not UTF-8 text, in {line}; save it as UTF-8")))
+        }
+        None => Ok(text),
     }
 }
 
-fn check_version(version: Option<i64>) -> Result<(), Invalid> {
-    match version {
-        None | Some(1) => Ok(()),
-        Some(other) => Err(Invalid::new("version", format!("is {other}, but only 1 exists"))),
+/// What to add to a parser's complaint about `text`, where a word processor or a chat has put
+/// something in that looks right and is not.
+pub fn slip(text: &str) -> &'static str {
+    match () {
+        () if text.contains(['“', '”', '„', '‘', '’']) => "; replace its curly quotes",
+        () if text.contains(['\u{a0}', '\u{202f}']) => "; replace its no-break spaces",
+        () if text.contains('\0') => "; it has zero bytes, as UTF-16 does: save it as UTF-8",
+        () => "",
     }
 }
 
-/// A document on one line. Names, numbers and lists always serialise.
-fn json_line(document: &impl serde::Serialize) -> String {
-    serde_json::to_string(document).unwrap_or_default() + "\n"
-}
-
-/// Names the line of a JSON error first, as every other message about a file does.
-fn json_error(error: serde_json::Error) -> Invalid {
-    json_error_in("", "", error)
-}
-
-/// The same for an error in `part`, a slice of `text`.
-fn json_error_in(text: &str, part: &str, error: serde_json::Error) -> Invalid {
-    let (line, column, above) = (error.line(), error.column(), before(text, part));
-    let indent = above.rsplit('\n').next().filter(|_| line == 1).map_or(0, str::len);
-    let place = format!("line {} column {}", above.matches('\n').count() + line, indent + column);
-    Invalid::new(place, error.to_string().replace(&format!(" at line {line} column {column}"), ""))
+fn check_rows(rows: usize) -> Result<(), Invalid> {
+    let cause = || format!("has more than {}; split it", text::count(MAX_ITEMS, "row"));
+    if rows > MAX_ITEMS { Err(Invalid::new("file", cause())) } else { Ok(()) }
 }
 
 /// `line 7`, for a `part` that is a slice of `text`.
 fn line_of(text: &str, part: &str) -> String {
-    format!("line {}", before(text, part).matches('\n').count() + 1)
+    format!("line {}", lines(before(text, part)) + 1)
+}
+
+/// How many lines end in `text`, in any system's way.
+fn lines(text: &str) -> usize {
+    text.matches(['\n', '\r']).count() - text.matches("\r\n").count()
 }
 
 fn before<'a>(text: &'a str, part: &str) -> &'a str {
