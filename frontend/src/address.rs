@@ -3,7 +3,10 @@
 use itertools::Itertools;
 use leptos::prelude::{document, window};
 use web_sys::Url;
-use weir_shared::ids::{ClusterName, GroupId, PlanId, RunId, TopicName};
+use weir_shared::{
+    api::into_route,
+    ids::{ClusterName, GroupId, PlanId, RunId, TopicName},
+};
 
 /// The parameter in which the server says why a sign-in at the provider failed.
 pub const SIGN_IN_ERROR: &str = "sign-in-error";
@@ -111,7 +114,7 @@ pub fn fits_a_path(name: &str) -> bool {
 }
 
 pub fn api(parts: &[&str]) -> String {
-    path(&[&["api", "v1"], parts].concat())
+    path(&["api", "v1", ""]) + &parts.iter().map(|part| encode(&into_route(part))).join("/")
 }
 
 pub fn cluster_api(cluster: &str, parts: &[&str]) -> String {

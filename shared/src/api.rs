@@ -17,6 +17,21 @@ use crate::{
 /// The largest request body or file, in bytes.
 pub const MAX_UPLOAD: usize = 16 << 20;
 
+/// A name as it stands in a route, before it is percent-encoded. Clients resolve `.` and `..`
+/// however they are escaped, and a group may be so named, so a name of only dots gets two more.
+pub fn into_route(name: &str) -> String {
+    if is_dots(name) { format!("{name}..") } else { name.into() }
+}
+
+/// The other way round.
+pub fn from_route(segment: &str) -> &str {
+    segment.strip_suffix("..").filter(|name| is_dots(name)).unwrap_or(segment)
+}
+
+fn is_dots(name: &str) -> bool {
+    !name.is_empty() && name.bytes().all(|byte| byte == b'.')
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Session {

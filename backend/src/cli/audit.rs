@@ -1,6 +1,6 @@
 //! `weir audit`.
 
-use std::io::{self, BufWriter};
+use std::io::BufWriter;
 
 use weir_shared::{
     api::Page,
@@ -16,6 +16,7 @@ use super::{
     named,
     output::{Output, cell},
     runs::local_time,
+    stdout::Stdout,
     values,
 };
 use crate::error::Result;
@@ -63,7 +64,7 @@ impl Command {
             Self::Export { format, filter } => {
                 out.for_data("audit export")?;
                 let route = format!("/audit/export?format={format}&{}", filter.query(target)?);
-                client.download(&route, BufWriter::new(io::stdout())).await?;
+                client.download(&route, BufWriter::new(Stdout)).await?;
             }
         }
         Ok(Exit::Done)

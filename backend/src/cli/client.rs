@@ -207,7 +207,7 @@ impl Transport {
 
 /// Any text as one segment of a path.
 pub fn segment(text: &str) -> String {
-    utf8_percent_encode(text, NON_ALPHANUMERIC).to_string()
+    utf8_percent_encode(&weir_shared::api::into_route(text), NON_ALPHANUMERIC).to_string()
 }
 
 fn failure(error: anyhow::Error) -> Problem {

@@ -22,6 +22,7 @@ mod review;
 mod runs;
 mod serve;
 mod signals;
+mod stdout;
 mod table;
 mod tokens;
 mod topics;

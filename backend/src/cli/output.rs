@@ -5,7 +5,10 @@ use std::io::{self, Write};
 use serde::Serialize;
 use weir_shared::{api::Problem, facts::Gap, input::Invalid};
 
-use super::table::{self, harmless};
+use super::{
+    stdout::Stdout,
+    table::{self, harmless},
+};
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -46,7 +49,10 @@ impl Output {
 
     /// A file's text, exactly.
     pub fn data(&self, text: &str) {
-        Self::new(self.format).write(text.as_bytes());
+        match self.format {
+            Format::Text => drop(Stdout.write_all(text.as_bytes())),
+            Format::Json => self.write(text.as_bytes()),
+        }
     }
 
     /// A line for people. It makes way when standard output carries a document.
@@ -80,7 +86,7 @@ impl Output {
         if self.format == Format::Json {
             let mut json = serde_json::to_vec(value).unwrap_or_default();
             json.push(b'\n');
-            let _ = io::stdout().write_all(&json);
+            let _ = Stdout.write_all(&json);
         }
     }
 

@@ -11,12 +11,13 @@ use serde::de::DeserializeOwned;
 use tokio::time::timeout;
 use weir_shared::{
     access::Sight,
-    api::{MAX_UPLOAD, Problem, ProblemCode},
+    api::{MAX_UPLOAD, Problem, ProblemCode, from_route},
     files,
     input::Invalid,
     text,
 };
 
+use super::lists;
 use crate::{
     caller::Caller,
     cluster::Cluster,
@@ -46,6 +47,7 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Body<T> {
         })?;
         let json = files::decode(&bytes).map_err(|invalid| invalid.at("body"))?;
         let json = if json.trim().is_empty() { "{}" } else { &json };
+        lists::check(json)?;
         let mut json = serde_json::Deserializer::from_str(json);
         let value = serde_path_to_error::deserialize(&mut json).map_err(|error| {
             let field = error.path().iter().next().map(|_| error.path().to_string());
@@ -106,9 +108,9 @@ impl FromRequestParts<Arc<Engine>> for On {
 
 async fn segment(parts: &mut Parts, names: &[&str]) -> Result<String, Invalid> {
     let path = extract::Path::<HashMap<String, String>>::from_request_parts(parts, &()).await;
-    let mut path = path.map_err(|refusal| Invalid::new("path", refusal.body_text()))?.0;
+    let path = path.map_err(|refusal| Invalid::new("path", refusal.body_text()))?.0;
     names
         .iter()
-        .find_map(|name| path.remove(*name))
+        .find_map(|name| Some(from_route(path.get(*name)?).to_owned()))
         .ok_or_else(|| Invalid::new("path", "is incomplete"))
 }

@@ -9,6 +9,7 @@ pub mod extract;
 mod guard;
 pub mod json;
 pub mod listen;
+mod lists;
 mod metrics;
 pub mod openapi;
 mod page;

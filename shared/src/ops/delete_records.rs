@@ -16,7 +16,7 @@ use crate::{
     api::Problem,
     facts::Facts,
     ids::{Offset, PartitionId, Timestamp, TopicName, TopicPartition},
-    input::{Invalid, Selection, check_time},
+    input::{Invalid, Selection, check_partition_count, check_time},
     kafka::{Log, Position},
     note::Note,
     plan::{Item, Subject, Value},
@@ -35,7 +35,7 @@ pub struct DeleteRecords {
 }
 
 /// Which records go from a topic.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Cut {
@@ -47,7 +47,7 @@ pub struct Cut {
 }
 
 /// The first record that stays.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Boundary {
@@ -84,7 +84,7 @@ impl DeleteRecords {
             return Err(Invalid::new("cuts", "choose at least one topic"));
         }
         let mut boundaries = BTreeMap::new();
-        for cut in &self.cuts {
+        for cut in self.cuts.iter().unique() {
             let selection = cut.selection();
             selection.check()?;
             if matches!(cut.before, Boundary::Offset(Offset(..0))) {
@@ -98,6 +98,7 @@ impl DeleteRecords {
                     return Err(Invalid::new(at, "is listed twice with different offsets"));
                 }
             }
+            check_partition_count(boundaries.len())?;
         }
         Ok(boundaries)
     }

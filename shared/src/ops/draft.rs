@@ -6,7 +6,7 @@ use super::Context;
 use crate::{
     facts::Facts,
     ids::{PartitionId, TopicId, TopicName, TopicPartition},
-    input::{Invalid, Selection},
+    input::{self, Invalid, Selection},
     kafka::Topic,
     note::Note,
     plan::{BrokerLoad, Item, Subject},
@@ -103,11 +103,8 @@ impl Draft {
         facts: &Facts,
         selections: &[Selection],
     ) -> Result<BTreeSet<TopicPartition>, Invalid> {
-        if selections.is_empty() {
-            return Err(Invalid::new("topics", "choose at least one"));
-        }
-        selections.iter().try_for_each(Selection::check)?;
-        Ok(selections.iter().flat_map(|selection| self.select(facts, selection)).collect())
+        let selections = input::distinct(selections)?.into_iter();
+        Ok(selections.flat_map(|selection| self.select(facts, selection)).collect())
     }
 
     /// The partitions that `selection` names. A whole topic that cannot be read is refused here.

@@ -9,23 +9,21 @@ use crate::{
     api::{OffsetFound, OffsetQuery, Problem, ProblemCode},
     facts::{Facts, Gap, Reading},
     ids::{PartitionId, TopicName, TopicPartition},
-    input::{Invalid, Selection, check_time},
+    input::{Selection, check_time, distinct},
     kafka::{Mark, Position},
 };
 
 impl OffsetQuery {
     /// One row for each partition, in order. What cannot be read of one partition is its gap.
     pub fn answer(&self, facts: &Facts) -> Result<Vec<OffsetFound>, Problem> {
-        if self.topics.is_empty() {
-            return Err(Invalid::new("topics", "choose at least one").into());
-        }
-        self.topics.iter().try_for_each(Selection::check)?;
+        let selections = distinct(&self.topics)?;
         if let Position::Time(time) = self.at {
             check_time(time)?;
         }
-        let topics: Vec<_> = self.topics.iter().map(|one| facts.topic(&one.topic)).collect();
+        let topics: Vec<_> = selections.iter().map(|one| facts.topic(&one.topic)).collect();
         let mut partitions = BTreeSet::new();
-        for (Selection { topic: name, partitions: chosen }, topic) in self.topics.iter().zip(topics)
+        for (Selection { topic: name, partitions: chosen }, topic) in
+            selections.into_iter().zip(topics)
         {
             let missing =
                 || Problem::new(ProblemCode::NotFound, format!("There is no topic {name}."));

@@ -9,14 +9,14 @@ use weir_shared::{
 };
 
 use crate::{
-    cli::{Exit, output::Output, table::harmless},
+    cli::{Exit, output::Output, stdout::Stdout, table::harmless},
     error::Result,
 };
 
 /// Prints records as they come, so that memory does not grow with their number.
 pub struct Printer {
     out: Output,
-    stdout: BufWriter<io::Stdout>,
+    stdout: BufWriter<Stdout>,
     /// A follower has no end, so its JSON is a document a line. Any other has one in all.
     is_endless: bool,
     printed: u64,
@@ -27,7 +27,7 @@ pub struct Printer {
 
 impl Printer {
     pub fn new(out: Output, is_endless: bool) -> Self {
-        let stdout = BufWriter::with_capacity(64 << 10, io::stdout());
+        let stdout = BufWriter::with_capacity(64 << 10, Stdout);
         Self { out, stdout, is_endless, printed: 0, summary: RecordPage::default(), failure: None }
     }
 
