@@ -39,6 +39,18 @@ need_test_tools() {
   need_kafka_tools
   need_browser_tools
   need_servers
+  need_checking_tools
+}
+
+# The manual's examples use curl and jq.
+need_checking_tools() {
+  local conda=$cache/conda-tests
+  need "cargo-deny 0.19 or later" "at_least 0.19 cargo-deny --version" \
+    "from_conda cargo-deny" "from_system brew cargo-deny" "from_cargo cargo-deny"
+  need "curl 7.82 or later" "at_least 7.82 curl --version" \
+    "from_conda curl" "from_system apt-get curl" "from_system dnf curl"
+  need jq "have jq" \
+    "from_conda jq" "from_system brew jq" "from_system apt-get jq" "from_system dnf jq"
 }
 
 need_kafka_tools() {
