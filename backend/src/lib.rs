@@ -13,6 +13,9 @@ mod error;
 mod history;
 mod http;
 pub mod kafka;
+#[cfg(test)]
+#[path = "../../shared/tests/parsers/mutation.rs"]
+mod mutation;
 mod records;
 mod registry;
 mod snapshot;

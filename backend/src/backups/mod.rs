@@ -6,6 +6,8 @@
 mod archive;
 mod copy;
 mod format;
+#[cfg(test)]
+mod fuzz;
 mod ledger;
 mod locate;
 mod reader;

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, mem};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use prost::Message;
 use weir_shared::{
@@ -113,11 +113,12 @@ pub fn reels(
         let (moment, mut rest) = (moment(Timestamp(frame.at), frame.code)?, &frame.numbers[..]);
         for topic in &frame.layout {
             let places: usize = topic.groups.iter().map(|group| group.partitions.len()).sum();
-            let numbers = rest.split_off(..topic.partitions as usize + 2 * places);
+            let numbers = rest.split_off(..(topic.partitions as usize).saturating_add(2 * places));
+            let numbers = numbers.context("a piece of the history is cut short")?;
             if Some(moment.at) <= after || !wants(&topic.name, None) {
                 continue;
             }
-            let mut sample = topic.sample(numbers.unwrap_or_default().to_vec())?;
+            let mut sample = topic.sample(numbers.to_vec())?;
             sample.groups.retain(|group| wants(&topic.name, Some(&group.name)));
             let reels = reels.entry(sample.name.clone()).or_default();
             if reels.last().is_none_or(|reel| reel.tape.topic_id != sample.id) {

@@ -6,6 +6,8 @@
 
 mod columns;
 mod frame;
+#[cfg(test)]
+mod fuzz;
 mod play;
 mod recorder;
 mod reel;

@@ -8,6 +8,8 @@ mod boundaries;
 mod content;
 mod cursor;
 mod download;
+#[cfg(test)]
+mod fuzz;
 mod json;
 mod logs;
 mod nearest;

@@ -7,6 +7,8 @@ mod avro;
 mod built_in;
 mod cache;
 mod client;
+#[cfg(test)]
+mod fuzz;
 mod json;
 mod proto_files;
 mod protobuf;

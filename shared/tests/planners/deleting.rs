@@ -4,6 +4,7 @@ use weir_shared::{
     ids::*,
     kafka::*,
     ops::delete_records::{Boundary, Cut, DeleteRecords},
+    steps::Action,
 };
 
 use crate::world::*;
@@ -31,6 +32,23 @@ proptest! {
             let before = Offset(offset.unwrap_or(logs[item].end.0)).max(logs[item].start);
             prop_assert_eq!(draft.items[item].offsets().1, Some(before));
             prop_assert_eq!(write, Ok(Some(Write::DeleteRecords { partition: at(item), before })));
+        }
+    }
+
+    #[test]
+    fn whatever_the_log_has_become_nothing_goes_beyond_the_review(reviewed in logs(), later in logs(), offset in offsets(), is_namesake: bool) {
+        let mut world = World::with_logs(&[reviewed]);
+        let draft = world.plan(&delete(Boundary::Offset(Offset(offset.min(reviewed.end.0)))));
+        world.set_log(0, later);
+        if is_namesake {
+            let namesake = world.0.topic(&topic()).unwrap().map(|it| Topic { id: Some("second".into()), ..it.clone() });
+            world.0.topics.answer(topic(), Ok(namesake));
+        }
+        let step = &draft.steps[0].action;
+        if let Ok(Some(write)) = step.look(&world.0).and(step.prepare(&world.0)) {
+            let before = draft.items[0].offsets().1.unwrap();
+            prop_assert!(!is_namesake && before <= later.end);
+            prop_assert_eq!(write, Write::DeleteRecords { partition: at(0), before });
         }
     }
 

@@ -4,4 +4,5 @@ mod deleting;
 mod moving;
 mod resetting;
 mod restoring;
+mod undoing;
 mod world;

@@ -1,22 +1,18 @@
 use proptest::{collection::vec, option, prelude::*};
-use serde_json::json;
 use weir_shared::{
-    access::Reach,
     ids::*,
     input::{Groups, Selection},
     kafka::*,
     ops::{
         Draft,
-        reset_offsets::{ResetOffsets, Scope, Target},
-        undo::Undo,
+        reset_offsets::{OffsetRow, ResetOffsets, Scope, Target},
     },
-    run::{Run, Tally},
     steps::Halt,
 };
 
 use crate::world::*;
 
-fn group() -> GroupId {
+pub fn group() -> GroupId {
     "billing".into()
 }
 
@@ -31,7 +27,7 @@ fn targets() -> impl Strategy<Value = Target> {
 }
 
 /// Logs, each with a commit anywhere or none.
-fn positions() -> impl Strategy<Value = (Vec<Log>, Commits)> {
+pub fn positions() -> impl Strategy<Value = (Vec<Log>, Commits)> {
     vec((logs(), option::of((offsets(), "[a-z]{0,2}"))), 1..4).prop_map(|partitions| {
         let commit = |(index, (_, commit)): (usize, &(_, Option<_>))| {
             commit
@@ -49,7 +45,7 @@ fn reset(to: Target) -> ResetOffsets {
 }
 
 /// Plays the coordinator, and gives the commits afterwards.
-fn apply(world: &mut World, draft: &Draft) -> Commits {
+pub fn apply(world: &mut World, draft: &Draft) -> Commits {
     let mut commits = world.0.commits.peek(&group()).cloned().unwrap_or_default();
     for (_, write) in world.prepare(draft) {
         match write {
@@ -60,20 +56,6 @@ fn apply(world: &mut World, draft: &Draft) -> Commits {
     }
     world.set_group(&group(), commits.clone());
     commits
-}
-
-fn finished_run(request: &ResetOffsets, draft: &Draft) -> Run {
-    let result = |item: &weir_shared::plan::Item| json!({ "subject": item.subject, "outcome": if item.is_change() { "verified" } else { "unchanged" } });
-    let plan = json!({
-        "id": "plan", "cluster": "test", "cluster_id": "id", "author": "", "created_at": 0, "expires_at": 0,
-        "request": { "reset-offsets": request }, "title": "", "notes": [], "items": draft.items,
-        "claim": { "right": "reset-offsets", "reach": Reach::default() }, "needs_approval": false,
-    });
-    let run = json!({
-        "id": "run", "actor": "", "via": "local", "state": "finished", "tally": Tally::default(), "started_at": 0,
-        "accepted_risks": [], "notes": [], "results": draft.items.iter().map(result).collect::<Vec<_>>(), "plan": plan,
-    });
-    serde_json::from_value(run).expect("a run")
 }
 
 proptest! {
@@ -105,6 +87,28 @@ proptest! {
     }
 
     #[test]
+    fn a_target_from_elsewhere_stays_inside_the_log((logs, before) in positions(), wanted in offsets(), source in 0..3) {
+        let (mut world, wanted, time) = (World::with_logs(&logs), Offset(wanted), Timestamp(5));
+        world.set_group(&group(), before);
+        let partitions = || (0..logs.len()).map(at);
+        world.set_group(&"other".into(), partitions().map(|at| (at, Commit::new(wanted, String::new()))).collect());
+        for at in partitions() {
+            world.0.marks.answer((at, Position::Time(time)), Ok(Some(Mark { offset: wanted, timestamp: None })));
+        }
+        let row = |at: TopicPartition| OffsetRow { group: None, topic: at.topic, partition: at.partition, offset: wanted };
+        let to = match source {
+            0 => Target::Group("other".into()),
+            1 => Target::Time(time),
+            _ => Target::Offsets(partitions().map(row).collect()),
+        };
+        let draft = world.plan(&reset(to));
+        let after = apply(&mut world, &draft);
+        for (at, log) in partitions().zip(&logs) {
+            prop_assert_eq!(after[&at].offset, wanted.clamp(log.start, log.end));
+        }
+    }
+
+    #[test]
     fn an_undo_inverts_a_reset((logs, before) in positions(), to in targets()) {
         let mut world = World::with_logs(&logs);
         world.set_group(&group(), before.clone());
@@ -112,8 +116,7 @@ proptest! {
         let draft = world.plan(&request);
         prop_assume!(apply(&mut world, &draft) != before);
 
-        world.0.runs.answer("run".into(), Ok(Some(finished_run(&request, &draft))));
-        let undo = world.plan(&Undo { run: "run".into(), into: None });
+        let undo = world.undo(request, &draft);
         prop_assert_eq!(apply(&mut world, &undo), before);
     }
 }

@@ -3,20 +3,28 @@
 use std::sync::Arc;
 
 use proptest::{prelude::*, test_runner::RngSeed};
+use serde_json::json;
 use weir_shared::{
+    access::Reach,
     facts::Facts,
     ids::*,
     kafka::*,
     memory::Memory,
-    ops::{Context, Draft, Operation, Policy},
+    ops::{Context, Draft, Operation, Policy, Request, undo::Undo},
+    plan::Item,
+    run::{Run, Tally},
     steps::{Action, Halt},
 };
 
+/// `WEIR_SEED` chooses other cases, and `WEIR_ROUNDS` says how many.
 pub fn seeded() -> ProptestConfig {
+    let setting = |name| std::env::var(name).ok().map(|text| text.parse::<u32>().expect(name));
+    let cases = setting("WEIR_ROUNDS").unwrap_or(500);
     ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
+        rng_seed: RngSeed::Fixed(setting("WEIR_SEED").unwrap_or(1).into()),
         failure_persistence: None,
-        ..ProptestConfig::with_cases(500)
+        max_global_rejects: cases.saturating_mul(2),
+        ..ProptestConfig::with_cases(cases)
     }
 }
 
@@ -120,8 +128,28 @@ impl World {
         request.plan(&self.0, &context).expect("the request is valid")
     }
 
+    /// Plans the undo of a run that carried all of `draft` out.
+    pub fn undo(&mut self, request: impl Into<Request>, draft: &Draft) -> Draft {
+        self.0.runs.answer("run".into(), Ok(Some(finished_run(request.into(), draft))));
+        self.plan(&Undo { run: "run".into(), into: None })
+    }
+
     /// What each step would send now, with the index of its item.
     pub fn prepare(&self, draft: &Draft) -> Vec<(usize, Result<Option<Write>, Halt>)> {
         draft.steps.iter().map(|step| (step.item, step.action.prepare(&self.0))).collect()
     }
+}
+
+fn finished_run(request: Request, draft: &Draft) -> Run {
+    let result = |item: &Item| json!({ "subject": item.subject, "outcome": if item.is_change() { "verified" } else { "unchanged" } });
+    let plan = json!({
+        "id": "plan", "cluster": "test", "cluster_id": "id", "author": "", "created_at": 0, "expires_at": 0,
+        "request": request, "title": "", "notes": [], "items": draft.items,
+        "claim": { "right": "reset-offsets", "reach": Reach::default() }, "needs_approval": false,
+    });
+    let run = json!({
+        "id": "run", "actor": "", "via": "local", "state": "finished", "tally": Tally::default(), "started_at": 0,
+        "accepted_risks": [], "notes": [], "results": draft.items.iter().map(result).collect::<Vec<_>>(), "plan": plan,
+    });
+    serde_json::from_value(run).expect("a run")
 }

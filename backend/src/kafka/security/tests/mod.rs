@@ -1,5 +1,6 @@
 //! What can be shown without a broker. `e2e` tries each mechanism and store against a real one.
 
+mod fuzz;
 mod peer;
 mod scram;
 mod settings;
