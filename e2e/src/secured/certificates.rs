@@ -42,7 +42,7 @@ pub struct Identity {
 }
 
 impl Authority {
-    pub(super) fn new(parent: &Path) -> Result<Self> {
+    pub fn new(parent: &Path) -> Result<Self> {
         let dir = tempfile::tempdir_in(parent)?.keep();
         let name = format!("Test authority {}", fastrand::u32(..));
         let (mut draft, key) = draft(&name)?;

@@ -113,7 +113,9 @@ fn a_newer_format_is_refused_and_left_alone_and_an_odd_id_finds_nothing() -> Res
     let (id, sound) = (backup_of(&newer), backup_of(&sound));
     scene.edit_manifest(id, "format", json!(2))?;
     scene.edit_manifest(id, "expires_at", json!(1))?;
-    let files = below(&scene.shelf());
+    let files =
+        || Vec::from_iter(below(&scene.shelf()).into_iter().map(|it| (fs::read(&it).ok(), it)));
+    let before = files();
 
     assert_exit(&scene.cli("backups list")?, 1, &[sound, "a newer Weir"]);
     for act in ["download", "delete --yes", "restore --yes"] {
@@ -123,6 +125,6 @@ fn a_newer_format_is_refused_and_left_alone_and_an_odd_id_finds_nothing() -> Res
     for odd in [&*roundabout, "%2E%2E", "%00", &"a".repeat(300)] {
         assert_problem(&scene.get(&format!("/backups/{odd}"))?, 404, "not-found", &[]);
     }
-    assert_eq!(below(&scene.shelf()), files);
+    assert_eq!(files(), before);
     Ok(())
 }

@@ -18,7 +18,7 @@ mod waiting;
 
 use weir_e2e::{ConsoleBuilder, Witness};
 
-use self::person::Person;
+pub use self::person::Person;
 use crate::support::*;
 
 /// In the name of every topic, group and cluster that the role `scoped` must never be shown.
