@@ -112,6 +112,7 @@ fn fault(text: &str, part: &str, error: serde_json::Error) -> Invalid {
     let there = there.and_then(|line| line.get(column.saturating_sub(1)..)).unwrap_or_default();
     let hint = match there.chars().next() {
         Some('/' | '#') => "; JSON has no comments",
+        Some('}') if cause.starts_with("key must") => "; remove the comma before the brace",
         Some('\'') => "; JSON has only double quotes",
         _ => slip(there.get(..there.ceil_char_boundary(1)).unwrap_or_default()),
     };

@@ -94,6 +94,7 @@ fn assert_json_alike<T: PartialEq + Debug>(parse: fn(&str) -> Result<T, Invalid>
             (&clean.replacen("\"orders\"", "'orders'", 1), "line 2", "only double quotes"),
             (&clean.replacen("\n ", "\n\u{a0}", 1), "line 2", "no-break"),
             (&clean.replacen("\n ", "\n// ", 1), "line 2", "no comments"),
+            (&clean.replacen('}', ",}", 1), "line 2", "remove the comma"),
             (clean.trim_end().trim_end_matches('}'), "line", "EOF"),
         ],
     );
