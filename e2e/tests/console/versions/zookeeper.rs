@@ -5,8 +5,7 @@ use crate::moves::{FOLLOWER_LIST, FOLLOWER_RATE, await_throttles, start, to};
 
 pub fn a_moving_topic_is_neither_deleted_nor_given_a_new_target(scene: &Scene) -> Result<()> {
     let topic = heavy_topic(scene, &[1])?;
-    scene.kafka.set_config(Resource::Broker(2), FOLLOWER_RATE, "1")?;
-    scene.kafka.set_config(Resource::Topic(&topic), FOLLOWER_LIST, "0:2")?;
+    slow_down_broker_2(scene, &topic)?;
     let (id, earlier) = (scene.kafka.topic(&topic)?.id, scene.plan(recreate(&topic))?);
     scene.kafka.start_moves(&[Move::new(&topic, 0, &[2])])?;
 
@@ -22,12 +21,15 @@ pub fn a_moving_topic_is_neither_deleted_nor_given_a_new_target(scene: &Scene) -
 }
 
 pub fn a_create_waits_for_a_deletion_that_a_stopped_broker_holds_up(scene: &Scene) -> Result<()> {
+    let mut scene = Scene::alone_on(scene.cluster)?;
     let topic = scene.topic_on(&[&[1, 3]])?;
     scene.fill(&topic, &[5])?;
     let (id, plan) = (scene.kafka.topic(&topic)?.id, scene.plan(recreate(&topic))?);
-    let run = scene.proxy.hold(Api::DeleteTopics, Leg::Request, || scene.begin(&plan))?;
+    // As if the broker had stopped between the recheck and the deletion.
+    let run = scene.kill_console_during(&plan, Api::DeleteTopics, Leg::Request)?;
     scene.cluster.stop_broker(3)?;
-    scene.proxy.release();
+    scene.kafka.delete_topic(&topic)?;
+    scene.console.restart()?;
 
     // Weir gives up on a compensation after ten refusals, and each can take two requests.
     let tried = scene.proxy.count(Api::CreateTopics);
@@ -45,8 +47,7 @@ pub fn a_create_waits_for_a_deletion_that_a_stopped_broker_holds_up(scene: &Scen
 pub fn what_a_stopped_broker_makes_unsafe_is_left_out(scene: &Scene) -> Result<()> {
     let (moving, resting) = (heavy_topic(scene, &[3])?, scene.topic_on(&[&[1, 3]])?);
     let elsewhere = scene.topic_on(&[&[1]])?;
-    scene.kafka.set_config(Resource::Broker(2), FOLLOWER_RATE, "1")?;
-    scene.kafka.set_config(Resource::Topic(&moving), FOLLOWER_LIST, "0:2")?;
+    slow_down_broker_2(scene, &moving)?;
     scene.kafka.start_moves(&[Move::new(&moving, 0, &[1, 2])])?;
     eventually("broker 1 to catch up", || {
         Ok(scene.kafka.topic(&moving)?.partitions[0].isr.contains(&1))
@@ -70,6 +71,8 @@ pub fn what_a_stopped_broker_makes_unsafe_is_left_out(scene: &Scene) -> Result<(
 
 pub fn topics_without_ids_are_emptied_and_deleted_but_not_recreated(scene: &Scene) -> Result<()> {
     let topic = scene.topic(&[5])?;
+    // Has the offsets topic created now, since a review cannot check groups while that goes on.
+    scene.kafka.commits("no-such-group")?;
     assert_eq!(scene.plan(recreate(&topic))?.notes(), ["!no-topic-ids"]);
 
     let plan = scene.plan(with(delete_before(&topic, 3), "backup", true))?;
@@ -88,4 +91,12 @@ pub fn topics_without_ids_are_emptied_and_deleted_but_not_recreated(scene: &Scen
     scene.cluster.settle()?;
     assert!(!scene.kafka.topics()?.contains(&topic));
     Ok(())
+}
+
+/// Has broker 2 copy the topic at a crawl.
+fn slow_down_broker_2(scene: &Scene, topic: &str) -> Result<()> {
+    scene.kafka.set_config(Resource::Topic(topic), FOLLOWER_LIST, "0:2")?;
+    scene.kafka.set_config(Resource::Broker(2), FOLLOWER_RATE, "1")?;
+    // A broker takes up changes in order, and shows only its own settings as it has them.
+    eventually("the throttle", || Ok(scene.kafka.overrides(Resource::Broker(2))?.contains_key(FOLLOWER_RATE)))
 }
