@@ -61,7 +61,7 @@ fn without_topic_ids_a_review_says_what_cannot_be_checked() -> Result<()> {
 fn run_on(cluster: ClusterBuilder, jobs: &[&[Job]]) -> Result<()> {
     let cluster: &Cluster = Box::leak(Box::new(cluster.untouched().start()?));
     let fails = |job: &Job| {
-        let run = || job(&Scene::alone_on(cluster).unwrap()).unwrap();
+        let run = || job(&Scene::alone_on(cluster).expect("a console")).expect("the job failed");
         thread::scope(|scope| scope.spawn(run).join().is_err())
     };
     let failed = jobs.concat().into_iter().filter(fails).count();

@@ -98,5 +98,7 @@ fn slow_down_broker_2(scene: &Scene, topic: &str) -> Result<()> {
     scene.kafka.set_config(Resource::Topic(topic), FOLLOWER_LIST, "0:2")?;
     scene.kafka.set_config(Resource::Broker(2), FOLLOWER_RATE, "1")?;
     // A broker takes up changes in order, and shows only its own settings as it has them.
-    eventually("the throttle", || Ok(scene.kafka.overrides(Resource::Broker(2))?.contains_key(FOLLOWER_RATE)))
+    eventually("the throttle", || {
+        Ok(scene.kafka.overrides(Resource::Broker(2))?.contains_key(FOLLOWER_RATE))
+    })
 }
