@@ -19,7 +19,7 @@ use weir_shared::{
     access::{Redact, Sight},
     api::Event,
     facts::{Facts, Gap, Reading, Table},
-    history::Statuses,
+    history::{Sample, Statuses},
     ids::{BrokerId, Timestamp},
     kafka::LogDirs,
     memory::origins_seen,
@@ -133,9 +133,10 @@ pub async fn keep_fresh(engine: Arc<Engine>, cluster: Arc<Cluster>) {
         let before = cell.state();
         let covers = cell.outdatings.load(Ordering::Relaxed);
         let previous = before.latest.as_deref().filter(|_| before.covers == covers);
+        let mut read = None;
         let state = match refresh(&cluster, previous).await {
             Ok((mut snapshot, facts)) => {
-                sampler.offer(&facts, started, mem::take(&mut follows_run));
+                let ended = clock::now();
                 speedometer.measure(Arc::make_mut(&mut snapshot.survey), snapshot.read_at);
                 let origins = origins_seen(&earlier_topics, &facts);
                 if let Err(error) =
@@ -143,19 +144,25 @@ pub async fn keep_fresh(engine: Arc<Engine>, cluster: Arc<Cluster>) {
                 {
                     tracing::error!("the store failed: {error}");
                 }
-                earlier_topics = facts.topics;
+                read = Some((facts, ended));
                 State { latest: Some(Arc::new(snapshot)), failure: None, covers }
             }
-            Err(gap) => State { latest: before.latest, failure: Some(gap), covers },
+            Err(gap) => State { latest: before.latest.clone(), failure: Some(gap), covers },
         };
         match (&before.failure, &state.failure) {
             (None, Some(gap)) => tracing::warn!(cluster = %cluster.name, "{gap}; retrying"),
             (Some(_), None) => tracing::info!(cluster = %cluster.name, "Kafka answers again"),
             _ => {}
         }
+        drop(before);
         let failed = state.failure.is_some();
         cell.state.send_replace(state);
         let watched = engine.events.send(Event::Cluster(cluster.status(&Sight::full()))).is_ok();
+        // Viewers do not wait for the history.
+        if let Some((facts, ended)) = read {
+            sampler.offer(Sample::of(&facts, ended).ok(), started, mem::take(&mut follows_run));
+            earlier_topics = facts.topics;
+        }
 
         let share = if failed { Duration::ZERO } else { started.elapsed() * PAUSE_PER_REFRESH };
         let pause = async {

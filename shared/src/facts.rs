@@ -73,6 +73,7 @@ pub struct Facts {
     pub rights: FxHashMap<AclResource, Rights>,
     wants_rights: AtomicBool,
     readers: OnceLock<Readers>,
+    live_readers: OnceLock<Readers>,
 }
 
 pub type Reading<T> = Result<T, Gap>;
@@ -107,11 +108,17 @@ impl Facts {
     /// Drops what was derived from the tables. Call it whenever they have gained answers.
     pub fn begin_round(&mut self) {
         self.readers.take();
+        self.live_readers.take();
     }
 
     /// Who reads each partition, worked out once a round.
     pub fn readers(&self) -> &Readers {
-        self.readers.get_or_init(|| Readers::of_all_groups(self))
+        self.readers.get_or_init(|| Readers::of_listed_groups(self, false))
+    }
+
+    /// The same without the stopped groups, whose commits are then not read.
+    pub fn live_readers(&self) -> &Readers {
+        self.live_readers.get_or_init(|| Readers::of_listed_groups(self, true))
     }
 
     /// Has every topic that is read from now on come with its rights, which costs brokers time.

@@ -1,17 +1,31 @@
 //! Names and numbers that must not be mixed up, each with a type of its own.
 
-use std::{fmt, ops::Deref, sync::Arc};
+use std::{cmp::Ordering, fmt, ops::Deref};
 
+use arcstr::ArcStr;
 use derive_more::{Display, FromStr};
 use serde::{Deserialize, Serialize};
 
 macro_rules! names {
     ($($(#[$doc:meta])* $name:ident;)*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        #[derive(Clone, Debug, Display, PartialEq, Eq, Hash, Serialize, Deserialize)]
         #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[serde(transparent)]
-        pub struct $name(Arc<str>);
+        pub struct $name(#[cfg_attr(feature = "schema", schemars(with = "String"))] ArcStr);
+
+        /// Neighbours in a table mostly share one copy of their name.
+        impl Ord for $name {
+            fn cmp(&self, other: &Self) -> Ordering {
+                if ArcStr::ptr_eq(&self.0, &other.0) { Ordering::Equal } else { self.0.cmp(&other.0) }
+            }
+        }
+
+        impl PartialOrd for $name {
+            fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+                Some(self.cmp(other))
+            }
+        }
 
         impl From<&str> for $name {
             fn from(text: &str) -> Self {

@@ -2,7 +2,6 @@
 //! one topic then touch the same memory, and its questions travel side by side.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
     mem,
     sync::{Mutex, PoisonError},
 };
@@ -16,14 +15,16 @@ use crate::{
 };
 
 type Place = (PartitionId, Position);
+type Question = (TopicPartition, Position);
 /// `None` when no record matches a time.
 type Answer = Reading<Option<Mark>>;
 
 /// Works as a [`Table`](crate::facts::Table) does.
 #[derive(Default)]
 pub struct Marks {
-    answers: FxHashMap<TopicName, BTreeMap<Place, Answer>>,
-    questions: Mutex<FxHashMap<TopicName, BTreeSet<Place>>>,
+    /// Each sorted by place.
+    answers: FxHashMap<TopicName, Vec<(Place, Answer)>>,
+    questions: Mutex<FxHashMap<TopicName, Vec<Place>>>,
 }
 
 impl Marks {
@@ -32,30 +33,54 @@ impl Marks {
         at: &TopicPartition,
         positions: [Position; N],
     ) -> [Answer; N] {
-        let known = self.answers.get(&at.topic);
-        let answers = positions.map(|position| known?.get(&(at.partition, position)));
-        if answers.contains(&None) {
+        let known = self.of_topic(&at.topic);
+        let known = &known[known.partition_point(|((id, _), _)| *id < at.partition)..];
+        let known = known.iter().take_while(|((id, _), _)| *id == at.partition);
+        let answers = positions.map(|wanted| known.clone().find(|((_, one), _)| *one == wanted));
+        if answers.iter().any(Option::is_none) {
             let open = positions.iter().zip(answers).filter(|(_, answer)| answer.is_none());
             let mut questions = self.questions.lock().unwrap_or_else(PoisonError::into_inner);
             let of_topic = questions.entry(at.topic.clone()).or_default();
             of_topic.extend(open.map(|(position, _)| (at.partition, *position)));
         }
-        answers.map(|answer| answer.cloned().unwrap_or(Err(Gap::NotRead)))
+        answers.map(|answer| answer.map_or(Err(Gap::NotRead), |(_, answer)| answer.clone()))
     }
 
-    pub fn answer(&mut self, (at, position): (TopicPartition, Position), answer: Answer) {
-        self.answers.entry(at.topic).or_default().insert((at.partition, position), answer);
+    pub fn answer(&mut self, question: Question, answer: Answer) {
+        self.learn([(&question, answer)].into_iter());
     }
 
-    pub fn take_questions(&mut self) -> Vec<(TopicPartition, Position)> {
-        let asked = mem::take(self.questions.get_mut().unwrap_or_else(PoisonError::into_inner));
-        let mut open = Vec::with_capacity(asked.values().map(BTreeSet::len).sum());
+    /// Quickest where each topic's answers come together. A later answer replaces an earlier one.
+    pub fn learn<'a>(&mut self, answers: impl Iterator<Item = (&'a Question, Answer)>) {
+        let (mut answers, mut run) = (answers.peekable(), Vec::new());
+        while let Some(((at, position), answer)) = answers.next() {
+            run.push(((at.partition, *position), answer));
+            if answers.peek().is_none_or(|((next, _), _)| next.topic != at.topic) {
+                let known = self.answers.entry(at.topic.clone()).or_default();
+                known.reserve_exact(run.len());
+                known.splice(..0, run.drain(..));
+                known.sort_by_key(|(place, _)| *place);
+                known.dedup_by_key(|(place, _)| *place);
+            }
+        }
+    }
+
+    pub fn take_questions(&mut self) -> Vec<Question> {
+        let mut asked = mem::take(self.questions.get_mut().unwrap_or_else(PoisonError::into_inner));
+        for (topic, places) in &mut asked {
+            places.sort_unstable();
+            places.dedup();
+            let known = self.of_topic(topic);
+            places.retain(|place| known.binary_search_by_key(place, |(it, _)| *it).is_err());
+        }
+        let mut open = Vec::with_capacity(asked.values().map(Vec::len).sum());
         for (topic, places) in asked {
-            let known = self.answers.get(&topic);
-            let places = places.into_iter();
-            let places = places.filter(|place| known.is_none_or(|it| !it.contains_key(place)));
-            open.extend(places.map(|(id, position)| (topic.partition(id), position)));
+            open.extend(places.into_iter().map(|(id, position)| (topic.partition(id), position)));
         }
         open
+    }
+
+    fn of_topic(&self, topic: &TopicName) -> &[(Place, Answer)] {
+        self.answers.get(topic).map_or(&[], Vec::as_slice)
     }
 }

@@ -1,17 +1,19 @@
 //! Which groups read which partitions.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
     facts::{Facts, Gap, Reading},
-    ids::{GroupId, Offset, TopicPartition},
+    ids::{GroupId, Offset, PartitionId, TopicName, TopicPartition},
     kafka::Log,
 };
 
 #[derive(Debug, Default)]
 pub struct Readers {
-    by_partition: FxHashMap<TopicPartition, Vec<Reader>>,
+    /// Two lists of equal length, sorted by the first.
+    by_topic: FxHashMap<TopicName, (Vec<PartitionId>, Vec<Reader>)>,
     /// Why some groups may be missing.
     pub gap: Option<Gap>,
 }
@@ -35,29 +37,36 @@ impl Reader {
 }
 
 impl Readers {
-    pub fn of_all_groups(facts: &Facts) -> Self {
+    /// With `live_only`, leaves out the groups that are listed as having no members.
+    pub fn of_listed_groups(facts: &Facts, live_only: bool) -> Self {
         let list = match facts.group_list() {
             Ok(list) => list,
             Err(gap) => return Self { gap: Some(gap), ..Self::default() },
         };
         let groups = list.groups.iter().map(|(id, listing)| (id, listing.may_have_members()));
-        let readers = Self::among(facts, groups);
+        let readers = Self::among(facts, groups.filter(|(_, may_be_live)| *may_be_live || !live_only));
         Self { gap: list.gap.clone().or(readers.gap), ..readers }
     }
 
     /// Looks at these groups alone. Each comes with whether it may have members.
     pub fn among<'a>(facts: &Facts, groups: impl Iterator<Item = (&'a GroupId, bool)>) -> Self {
-        let mut readers = Self::default();
+        let (mut found, mut gap) = (Found::default(), None);
         for (group, may_have_members) in groups {
-            if let Err(gap) = readers.add(facts, group, may_have_members) {
-                readers.gap = Some(gap);
-            }
+            gap = add(&mut found, facts, group, may_have_members).err().or(gap);
         }
-        readers
+        let in_order = |(topic, mut readers): (&TopicName, Vec<(PartitionId, Reader)>)| {
+            readers.sort_by_key(|(partition, _)| *partition);
+            // Several members of a share group can hold one partition.
+            readers.dedup();
+            (topic.clone(), readers.into_iter().unzip())
+        };
+        Self { by_topic: found.into_iter().map(in_order).collect(), gap }
     }
 
-    pub fn on(&self, partition: &TopicPartition) -> &[Reader] {
-        self.by_partition.get(partition).map_or(&[], Vec::as_slice)
+    pub fn on(&self, at: &TopicPartition) -> &[Reader] {
+        let Some((ids, readers)) = self.by_topic.get(&at.topic) else { return &[] };
+        let first = ids.partition_point(|id| *id < at.partition);
+        &readers[first..ids.partition_point(|id| *id <= at.partition)]
     }
 
     /// The groups that have not read all that lies before `cut`.
@@ -69,22 +78,22 @@ impl Readers {
     ) -> impl Iterator<Item = &Reader> {
         self.on(at).iter().filter(move |reader| reader.unread(log, cut) > 0)
     }
+}
 
-    fn add(&mut self, facts: &Facts, id: &GroupId, may_have_members: bool) -> Reading<()> {
-        let commits = facts.commits.get(id);
-        let group = if may_have_members { facts.group(id)? } else { None };
-        let members = group.map_or(&[][..], |group| &group.members);
-        let commits = commits?;
-        let committed = commits.iter().map(|(at, commit)| (at, Some(commit.offset)));
-        let assigned = members.iter().flat_map(|member| &member.assigned);
-        let uncommitted = assigned.filter(|at| !commits.contains_key(at)).map(|at| (at, None));
-        for (at, commit) in committed.chain(uncommitted) {
-            let readers = self.by_partition.entry(at.clone()).or_default();
-            // Several members of a share group can hold one partition.
-            if readers.last().is_none_or(|last| last.group != *id) {
-                readers.push(Reader { group: id.clone(), commit, live: !members.is_empty() });
-            }
-        }
-        Ok(())
+type Found<'a> = FxHashMap<&'a TopicName, Vec<(PartitionId, Reader)>>;
+
+fn add<'a>(found: &mut Found<'a>, facts: &'a Facts, id: &GroupId, may_have_members: bool) -> Reading<()> {
+    let commits = facts.commits.get(id);
+    let group = if may_have_members { facts.group(id)? } else { None };
+    let members = group.map_or(&[][..], |group| &group.members);
+    let commits = commits?;
+    let committed = commits.iter().map(|(at, commit)| (at, Some(commit.offset)));
+    let assigned = members.iter().flat_map(|member| &member.assigned);
+    let uncommitted = assigned.filter(|at| !commits.contains_key(at)).map(|at| (at, None));
+    let reader = |commit| Reader { group: id.clone(), commit, live: !members.is_empty() };
+    for (topic, places) in &committed.chain(uncommitted).chunk_by(|(at, _)| &at.topic) {
+        let places = places.map(|(at, commit)| (at.partition, reader(commit)));
+        found.entry(topic).or_default().extend(places);
     }
+    Ok(())
 }

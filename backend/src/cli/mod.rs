@@ -137,6 +137,10 @@ struct Session {
 }
 
 impl Cli {
+    pub fn is_server(&self) -> bool {
+        matches!(self.command, Command::Serve(_))
+    }
+
     pub async fn run(self) -> ExitCode {
         let out = Output::new(self.output);
         match self.dispatch(out).await {

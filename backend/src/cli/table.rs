@@ -1,4 +1,4 @@
-//! Columns of text, aligned. A table can have a hundred thousand rows, so cells are not copied.
+//! Columns of text, aligned. A table can have a hundred thousand rows.
 
 use std::borrow::Cow;
 
@@ -12,39 +12,42 @@ pub fn write<S: AsRef<str>, const N: usize>(
     headings: [&str; N],
     rows: impl Iterator<Item = [S; N]>,
 ) {
-    let rows: Vec<_> = rows.collect();
-    if rows.is_empty() {
+    let mut rows = rows.peekable();
+    if rows.peek().is_none() {
         return;
     }
-    let lines = || {
-        let rows = rows.iter().map(|row| row.each_ref().map(AsRef::as_ref));
-        [headings].into_iter().chain(rows).map(|line| line.map(measured))
+    // All cells in one text, and for each where it ends and how wide it is.
+    let (mut cells, mut extents, mut widths) = (String::new(), Vec::new(), [0; N]);
+    let mut add = |column: usize, cell: &str| {
+        let start = cells.len();
+        let width = if is_plain(cell) {
+            cells.push_str(cell);
+            cell.len()
+        } else {
+            cells.push_str(&harmless(cell));
+            cells[start..].width()
+        };
+        widths[column] = widths[column].max(width);
+        extents.push((cells.len(), width));
     };
-    let mut widths = [0; N];
-    for line in lines() {
-        widths.iter_mut().zip(line).for_each(|(most, (_, width))| *most = width.max(*most));
+    headings.iter().enumerate().for_each(|(column, heading)| add(column, heading));
+    for row in rows {
+        row.iter().enumerate().for_each(|(column, cell)| add(column, cell.as_ref()));
     }
+    let blank = " ".repeat(widths.iter().sum::<usize>() + N * GAP);
     text.push('\n');
-    for line in lines() {
+    let mut start = 0;
+    for line in extents.chunks(N) {
         let mut owed = 0;
-        for ((cell, width), most) in line.into_iter().zip(widths) {
-            if !cell.is_empty() {
-                text.extend(std::iter::repeat_n(' ', std::mem::take(&mut owed)));
-                text.push_str(&cell);
+        for (&(end, width), most) in line.iter().zip(widths) {
+            if end > start {
+                text.push_str(&blank[..std::mem::take(&mut owed)]);
+                text.push_str(&cells[start..end]);
             }
-            owed += most - width + GAP;
+            (owed, start) = (owed + most - width + GAP, end);
         }
         text.push('\n');
     }
-}
-
-fn measured(cell: &str) -> (Cow<'_, str>, usize) {
-    if is_plain(cell) {
-        return (cell.into(), cell.len());
-    }
-    let cell = harmless(cell);
-    let width = cell.width();
-    (cell, width)
 }
 
 /// A group's name can hold anything, and must not drive the terminal or forge a line.
@@ -64,7 +67,8 @@ pub fn harmless(text: &str) -> Cow<'_, str> {
 }
 
 fn is_plain(text: &str) -> bool {
-    text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+    // With no early exit, the compiler checks many bytes at once.
+    text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~'))
 }
 
 #[cfg(test)]

@@ -18,6 +18,8 @@ use crate::clock;
 
 /// A run that takes longer than this to verify shows as waiting.
 const QUICK: Duration = Duration::from_secs(1);
+/// More steps than this are dear to look at.
+const MANY: usize = 200;
 /// How often a compensation that Kafka refuses outright is tried. Otherwise there is no limit.
 const MOST_REFUSALS: u32 = 10;
 
@@ -260,6 +262,22 @@ impl Execution {
             }
             sleep(pause).await;
             pause = (pause * 3 / 2).min(QUICK / 2);
+            if let Some(last @ (_, Attempt::Sent(_))) = attempts.get(MANY..).and_then(<[_]>::last) {
+                self.await_sign(last, pause).await;
+            }
+        }
+    }
+
+    /// Looking at many steps again and again takes from brokers the time that they need to catch
+    /// up. So one is watched for them all, until it is settled or a moment has passed.
+    async fn await_sign(&self, (step, attempt): &(usize, Attempt), pause: Duration) {
+        let began = Instant::now();
+        while began.elapsed() < QUICK / 2 {
+            let seen = self.observe(&[*step], |step, facts| step.action.look(facts)).await;
+            if seen.iter().any(|seen| judge(seen, attempt, Duration::ZERO, false).is_some()) {
+                return;
+            }
+            sleep(pause.max(began.elapsed() / 4)).await;
         }
     }
 

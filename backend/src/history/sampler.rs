@@ -8,10 +8,7 @@ use tokio::{
     task::{JoinHandle, spawn_blocking},
     time::{Instant, timeout},
 };
-use weir_shared::{
-    facts::Facts,
-    history::{Board, Sample},
-};
+use weir_shared::history::{Board, Sample};
 
 use super::{Pace, recorder::Recorder, upkeep::upkeep};
 use crate::{clock, cluster::Cluster, engine::Engine};
@@ -42,10 +39,9 @@ impl Sampler {
         self.due
     }
 
-    /// Call it as soon as the read that `began` then has ended.
-    pub fn offer(&mut self, facts: &Facts, began: Instant, follows_run: bool) {
+    /// Takes the sample of the read that `began` then.
+    pub fn offer(&mut self, sample: Option<Sample>, began: Instant, follows_run: bool) {
         let spare = self.spare.take().filter(|_| follows_run);
-        let sample = Sample::of(facts, clock::now()).ok();
         if began < self.due && !follows_run {
             self.spare = sample;
             return;

@@ -162,6 +162,10 @@ pub async fn describe_groups(
     }
     let view = |facts: &Facts| -> Result<_, Problem> {
         let (ids, mut gap) = groups.resolve(facts)?;
+        if groups == Groups::All && !ids.is_empty() {
+            // The leaders of what they read are then found while their commits are fetched.
+            let _ = facts.topic_names.get(&());
+        }
         let (ids, unseen): (Vec<_>, Vec<_>) =
             ids.into_iter().partition(|id| sight.groups.matches(id));
         let details = ids.into_iter().map(|id| GroupDetail::of(facts, id));

@@ -1,6 +1,6 @@
 //! The one way a request travels: split by destination, sent at once, retried where it failed.
 
-use std::{hash::Hash, ops::RangeInclusive, time::Duration};
+use std::{hash::Hash, ops::RangeInclusive, sync::Mutex, time::Duration};
 
 use futures::{
     FutureExt, StreamExt,
@@ -14,9 +14,10 @@ use tokio::time::sleep;
 
 use super::{
     failure::{Failure, Outcome, Stage},
+    lock,
     pool::CONNECTIONS_PER_BROKER,
     round::{Purpose, Round, TIME_LIMIT},
-    routes::{Route, Target},
+    routes::{Route, Shares, Target},
     settings::Address,
 };
 
@@ -84,35 +85,39 @@ impl Round<'_> {
     /// Gives one outcome for each item, in order. Boxed, because finding a route is a call too.
     pub fn call<'a, C: Call>(&'a self, items: &'a [C]) -> BoxFuture<'a, Vec<Outcome<C::Output>>> {
         async move {
-            let untried = Failure::new(Stage::Unsent, "not sent");
-            let mut outcomes = items.iter().map(|_| Err(untried.clone())).collect_vec();
+            let mut outcomes = items.iter().map(|_| None).collect_vec();
             let mut open = (0..items.len()).collect_vec();
             let mut retries = 0;
             while !open.is_empty() {
-                let routes =
-                    open.iter().map(|&i| next_route(&items[i], &outcomes[i])).collect_vec();
-                let targets = self.locate(&routes, retries > 0).await;
-                for (index, outcome) in
-                    self.attempt(items, std::mem::take(&mut open), targets).await
-                {
-                    if let Err(failure) = &outcome {
-                        if retries < self.retries_for(&items[index], failure) {
-                            open.push(index);
+                let routes = open.drain(..).map(|i| (i, next_route(&items[i], &outcomes[i])));
+                let Shares { found, lost } = self.locate(routes, retries > 0).await;
+                let books = Mutex::new((&mut outcomes, &mut open));
+                // Each reply is entered as it arrives, so that only one is held at a time.
+                let enter = |results: Results<C>| {
+                    let (outcomes, open) = &mut *lock(&books);
+                    for (index, outcome) in results {
+                        if let Err(failure) = &outcome {
+                            if retries < self.retries_for(&items[index], failure) {
+                                open.push(index);
+                            }
+                            // A retry that was never sent does not settle what an earlier try did.
+                            let in_doubt = failure_of(&outcomes[index]).is_some_and(Failure::leaves_doubt);
+                            if C::WRITES && in_doubt && failure.stage != Stage::Answered {
+                                continue;
+                            }
                         }
-                        // A retry that was never sent does not settle what an earlier try did.
-                        let in_doubt = outcomes[index].as_ref().is_err_and(Failure::leaves_doubt);
-                        if C::WRITES && in_doubt && failure.stage != Stage::Answered {
-                            continue;
-                        }
+                        outcomes[index] = Some(outcome);
                     }
-                    outcomes[index] = outcome;
-                }
+                };
+                enter(lost.into_iter().map(|(index, why)| (index, Err(why.unsent()))).collect());
+                let send = |(target, share)| self.send_share(target, items, share, &enter);
+                join_all(found.into_iter().map(send).collect_vec()).await;
                 if let Some(&pause @ 1..) = PAUSES.get(retries).filter(|_| !open.is_empty()) {
                     sleep(Duration::from_millis(pause)).await;
                 }
                 retries += 1;
             }
-            outcomes
+            outcomes.into_iter().map(|outcome| outcome.unwrap_or_else(|| Err(left_out()))).collect()
         }
         .boxed()
     }
@@ -147,45 +152,33 @@ impl Round<'_> {
         }
     }
 
-    async fn attempt<C: Call>(
-        &self,
-        items: &[C],
-        indexes: Vec<usize>,
-        targets: Vec<Outcome<Target>>,
-    ) -> Results<C> {
-        let mut results = Vec::with_capacity(indexes.len());
-        let mut shares = FxHashMap::<Target, Vec<usize>>::default();
-        for (index, target) in indexes.into_iter().zip(targets) {
-            match target {
-                Ok(target) => shares.entry(target).or_default().push(index),
-                Err(failure) => results.push((index, Err(failure.unsent()))),
-            }
-        }
-        let sends = shares.into_iter().map(|(target, share)| self.send_share(target, items, share));
-        results.extend(join_all(sends).await.into_iter().flatten());
-        results
-    }
-
     /// Sends one broker its share of the items.
     async fn send_share<C: Call>(
         &self,
         target: Target,
         items: &[C],
         share: Vec<usize>,
-    ) -> Results<C> {
-        let mut results = match self.negotiate::<C>(&target).await {
-            Ok((address, version)) => {
-                let batches = batches(items, share, version).into_iter();
-                let sends = batches.map(|batch| self.send_batch(&address, batch)).collect_vec();
-                stream::iter(sends).buffer_unordered(LANES).concat().await
+        enter: &(dyn Fn(Results<C>) + Sync),
+    ) {
+        let enter = |mut results: Results<C>| {
+            if let Target::Broker(broker, _) = target {
+                let failures = results.iter_mut().filter_map(|(_, outcome)| outcome.as_mut().err());
+                failures.for_each(|failure| failure.broker = Some(broker));
             }
-            Err(failure) => fail_all::<C>(share, &failure),
+            enter(results);
         };
-        if let Target::Broker(broker, _) = target {
-            let failures = results.iter_mut().filter_map(|(_, outcome)| outcome.as_mut().err());
-            failures.for_each(|failure| failure.broker = Some(broker));
+        let (address, version) = match self.negotiate::<C>(&target).await {
+            Ok(agreed) => agreed,
+            Err(failure) => return enter(fail_all::<C>(share, &failure)),
+        };
+        // The remainder goes first. A broker shows a change only once it has carried out the one
+        // before, so the largest should have nothing behind it.
+        let batches = batches(items, share, version).into_iter().rev();
+        let sends = batches.map(|batch| self.send_batch(&address, batch)).collect_vec();
+        let mut replies = stream::iter(sends).buffer_unordered(LANES);
+        while let Some(results) = replies.next().await {
+            enter(results);
         }
-        results
     }
 
     async fn negotiate<C: Call>(&self, target: &Target) -> Outcome<(Address, i16)> {
@@ -199,17 +192,28 @@ impl Round<'_> {
     }
 
     async fn send_batch<C: Call>(&self, address: &Address, batch: Batch<'_, C>) -> Results<C> {
-        let mut answers: FxHashMap<_, _> = match self.exchange(address, &batch).await {
-            Ok(answers) => answers.into_iter().collect(),
+        let answers = match self.exchange(address, &batch).await {
+            Ok(answers) => answers,
             Err(failure) => return fail_all::<C>(batch.indexes, &failure),
         };
-        let answer = |item: &C| answers.remove(&item.key()).unwrap_or_else(|| Err(left_out()));
-        batch.indexes.into_iter().zip(batch.items.into_iter().map(answer)).collect()
+        let keys = batch.items.iter().map(|item| item.key());
+        let mut awaited: FxHashMap<_, _> = keys.zip(batch.indexes).collect();
+        let mut results = Vec::with_capacity(awaited.len());
+        let place = |(key, outcome)| Some((awaited.remove(&key)?, outcome));
+        results.extend(answers.into_iter().filter_map(place));
+        results.extend(awaited.into_values().map(|index| (index, Err(left_out()))));
+        results
     }
 
     async fn exchange<C: Call>(&self, address: &Address, batch: &Batch<'_, C>) -> Answers<C> {
-        let request = C::request(batch).map_err(Failure::unsent)?;
-        let reply = self.connect(address).await?.send(&request, batch.version);
+        let lease = self.connect(address).await?;
+        let reply = match C::request(batch) {
+            Ok(request) => lease.send(request, batch.version),
+            Err(failure) => {
+                lease.give_back();
+                return Err(failure.unsent());
+            }
+        };
         let response = self.await_reply(address, C::TIME_LIMIT, reply).await;
         // Thousands of requests may queue for a coordinator, and must not each wait in turn.
         if matches!(batch.first.route(), Route::Coordinator(_))
@@ -222,12 +226,16 @@ impl Round<'_> {
 }
 
 /// KRaft brokers all forward to the controller, so it is sought only once a broker declines to.
-fn next_route<'a, C: Call>(item: &'a C, last: &Outcome<C::Output>) -> Route<'a> {
-    let declined = last.as_ref().is_err_and(|failure| failure.is(ResponseError::NotController));
+fn next_route<'a, C: Call>(item: &'a C, last: &Option<Outcome<C::Output>>) -> Route<'a> {
+    let declined = failure_of(last).is_some_and(|failure| failure.is(ResponseError::NotController));
     match item.route() {
         Route::Controller if !declined => Route::Any,
         route => route,
     }
+}
+
+fn failure_of<T>(last: &Option<Outcome<T>>) -> Option<&Failure> {
+    last.as_ref()?.as_ref().err()
 }
 
 fn batches<C: Call>(items: &[C], share: Vec<usize>, version: i16) -> Vec<Batch<'_, C>> {

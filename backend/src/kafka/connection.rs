@@ -110,11 +110,13 @@ impl Connection {
     }
 
     /// After a failure, or if the future is dropped, the connection must not be used again.
-    pub async fn send<R: Request>(&mut self, request: &R, version: i16) -> Outcome<R::Response> {
-        let request = self.encode(request, version).map_err(|error| {
+    pub async fn send<R: Request>(&mut self, request: R, version: i16) -> Outcome<R::Response> {
+        let encoded = self.encode(&request, version).map_err(|error| {
             Failure::new(Stage::Unsent, format!("the request cannot be encoded: {error}"))
         })?;
-        let reply = self.exchange::<R>(&request, version, MAX_REPLY_BYTES).await;
+        // It is many times the size of its frame.
+        drop(request);
+        let reply = self.exchange::<R>(&encoded, version, MAX_REPLY_BYTES).await;
         reply.and_then(|reply| frame::decode(reply, version)).map_err(|error| {
             let address = &self.address;
             if error.is::<io::Error>() {

@@ -152,7 +152,7 @@ impl Lease {
         self.connection.version::<R>(ours)
     }
 
-    pub async fn send<R: Request>(mut self, request: &R, version: i16) -> Outcome<R::Response> {
+    pub async fn send<R: Request>(mut self, request: R, version: i16) -> Outcome<R::Response> {
         match self.connection.send(request, version).await {
             Ok(response) => {
                 self.give_back();

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use futures::{FutureExt, future::BoxFuture};
 use itertools::Itertools;
 use kafka_protocol::{ResponseError, messages::FindCoordinatorRequest};
 use rustc_hash::FxHashMap;
@@ -48,16 +49,29 @@ pub struct Routes {
     coordinators: FxHashMap<GroupId, BrokerId>,
 }
 
+/// Items, by their index, sorted by where they go.
+#[derive(Default)]
+pub struct Shares {
+    pub found: FxHashMap<Target, Vec<usize>>,
+    pub lost: Vec<(usize, Failure)>,
+}
+
+type Routed<'a> = (usize, Route<'a>);
+
 impl Round<'_> {
-    /// One target for each route. Asks Kafka about those not known, or with `afresh` about all.
-    pub async fn locate(&self, routes: &[Route<'_>], afresh: bool) -> Vec<Outcome<Target>> {
-        let known = {
-            let cache = lock(&self.kafka.routes);
-            let trusted = |target: &Target| !afresh || *target == Target::Any;
-            routes.iter().map(|route| cache.find(*route).filter(trusted)).collect_vec()
-        };
+    /// Finds each item's target. Asks Kafka about those not known, or with `afresh` about all.
+    pub fn locate<'a>(
+        &'a self,
+        routes: impl Iterator<Item = Routed<'a>>,
+        afresh: bool,
+    ) -> BoxFuture<'a, Shares> {
+        let (known, unknown) = lock(&self.kafka.routes).split(routes, afresh);
+        self.discover(unknown, known).boxed()
+    }
+
+    async fn discover(&self, unknown: Vec<Routed<'_>>, mut shares: Shares) -> Shares {
         let (mut topics, mut groups, mut needs_metadata) = (Vec::new(), Vec::new(), false);
-        for (route, _) in routes.iter().zip(&known).filter(|(_, known)| known.is_none()) {
+        for (_, route) in &unknown {
             match route {
                 Route::Coordinator(group) => groups.push((*group).clone()),
                 Route::Leader(at) if topics.last() == Some(&at.topic) => {}
@@ -75,11 +89,13 @@ impl Round<'_> {
             Route::Coordinator(group) => coordinators.get(group).ok_or_else(left_out)?.clone(),
             _ => target_in(metadata.as_ref().map_err(Failure::clone)?, route),
         };
-        routes
-            .iter()
-            .zip(known)
-            .map(|(route, known)| known.map_or_else(|| found(*route), Ok))
-            .collect()
+        for (index, route) in unknown {
+            match found(route) {
+                Ok(target) => shares.found.entry(target).or_default().push(index),
+                Err(failure) => shares.lost.push((index, failure)),
+            }
+        }
+        shares
     }
 
     async fn find_coordinators(&self, groups: Vec<GroupId>) -> FxHashMap<GroupId, Outcome<Target>> {
@@ -161,9 +177,28 @@ impl Routes {
         self.coordinators = listed;
     }
 
-    fn find(&self, route: Route) -> Option<Target> {
+    /// The items whose target is known, and the others.
+    fn split<'a>(
+        &self,
+        routes: impl Iterator<Item = Routed<'a>>,
+        afresh: bool,
+    ) -> (Shares, Vec<Routed<'a>>) {
+        let (mut known, mut unknown) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
+        for (index, route) in routes {
+            match self.find(route).filter(|broker| !afresh || broker.is_none()) {
+                Some(broker) => known.entry(broker).or_default().push(index),
+                None => unknown.push((index, route)),
+            }
+        }
+        let target = |id: BrokerId| Some(Target::Broker(id, self.brokers.get(&id)?.clone()));
+        let found = known.into_iter().map(|(id, share)| (id.and_then(target).unwrap_or(Target::Any), share));
+        (Shares { found: found.collect(), lost: Vec::new() }, unknown)
+    }
+
+    /// If the way is known: a broker whose address is known too, or none where any will do.
+    fn find(&self, route: Route) -> Option<Option<BrokerId>> {
         let broker = match route {
-            Route::Any => return Some(Target::Any),
+            Route::Any => return Some(None),
             Route::Controller => return None,
             Route::Broker(broker) => broker,
             Route::Leader(at) => {
@@ -172,7 +207,7 @@ impl Routes {
             }
             Route::Coordinator(group) => *self.coordinators.get(group)?,
         };
-        Some(Target::Broker(broker, self.brokers.get(&broker)?.clone()))
+        self.brokers.contains_key(&broker).then_some(Some(broker))
     }
 }
 

@@ -12,6 +12,7 @@ use weir_shared::{
     note::{Note, Risk},
     ops::Operation,
     people::Via,
+    plan::{Item, Value},
     run::{Copied, ItemResult, Leftover, Outcome, Run, RunRow},
     steps::Lock,
 };
@@ -27,7 +28,7 @@ pub struct StoredRun {
     pub hold: Hold,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct StepProgress {
     pub outcome: Outcome,
     /// Its write is in the journal, so Kafka may have received it.
@@ -45,9 +46,12 @@ struct Document<'a> {
     #[serde(default)]
     backups: Cow<'a, [BackupId]>,
     copied: Option<Copied>,
-    results: Cow<'a, [ItemResult]>,
-    progress: Cow<'a, [StepProgress]>,
+    results: Vec<Ending<'a>>,
+    progress: Vec<(Outcome, bool)>,
 }
+
+/// An item's outcome, its reason and what was found. The subject is in the plan.
+type Ending<'a> = (Outcome, Cow<'a, Option<String>>, Cow<'a, Option<Value>>);
 
 pub enum Begun {
     Now,
@@ -75,10 +79,14 @@ impl StoredRun {
             child: run.child.clone(),
             backups: Cow::Borrowed(&run.backups),
             copied: run.progress,
-            results: Cow::Borrowed(&run.results),
-            progress: Cow::Borrowed(progress),
+            results: run.results.iter().map(ending).collect(),
+            progress: progress.iter().map(|step| (step.outcome, step.sent)).collect(),
         })?)
     }
+}
+
+fn ending(result: &ItemResult) -> Ending<'_> {
+    (result.outcome, Cow::Borrowed(&result.reason), Cow::Borrowed(&result.found))
 }
 
 impl Store {
@@ -228,8 +236,17 @@ impl Store {
         let Some((listing, document, finished_at, epoch)) = found else { return Ok(None) };
         let row: RunRow = serde_json::from_str(&listing)?;
         let document: Document = serde_json::from_str(&document)?;
+        let plan = self.plan(&row.plan_id).await?.context("a run's plan is missing")?;
+        let result = |(item, (outcome, reason, found)): (&Item, Ending)| ItemResult {
+            subject: item.subject.clone(),
+            outcome,
+            reason: reason.into_owned(),
+            found: found.into_owned(),
+        };
+        let results = plan.items.iter().zip(document.results).map(result).collect();
+        let progress = document.progress.into_iter();
         let run = Run {
-            plan: self.plan(&row.plan_id).await?.context("a run's plan is missing")?.into(),
+            plan: plan.into(),
             id: row.id,
             actor: row.actor,
             via: document.via,
@@ -244,11 +261,11 @@ impl Store {
             child: document.child,
             backups: document.backups.into_owned(),
             progress: document.copied,
-            results: document.results.into_owned(),
+            results,
         };
         Ok(Some(StoredRun {
             run,
-            progress: document.progress.into_owned(),
+            progress: progress.map(|(outcome, sent)| StepProgress { outcome, sent }).collect(),
             hold: Hold::new(epoch, None),
         }))
     }

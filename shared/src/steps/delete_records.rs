@@ -64,7 +64,7 @@ impl Action for MoveLogStart {
     }
 
     fn prepare(&self, facts: &Facts) -> Result<Option<Write>, Halt> {
-        let readers = facts.readers();
+        let readers = facts.live_readers();
         let log = facts.log(&self.partition)?;
         if self.to > log.end {
             return Err(Halt::Stale(format!("the log has shrunk, and now ends at {}", log.end)));

@@ -67,7 +67,7 @@ impl Action for DeleteTopic {
 
     fn prepare(&self, facts: &Facts) -> Result<Option<Write>, Halt> {
         let WholeTopic { name, id, .. } = &self.topic;
-        let (readers, logs) = (facts.readers(), self.topic.unchanged(facts));
+        let (readers, logs) = (facts.live_readers(), self.topic.unchanged(facts));
         let topic = same_topic(facts, name, id)?;
         if spec_of(facts, name, topic)? != self.spec {
             return stale("its partitions or settings changed after the review");

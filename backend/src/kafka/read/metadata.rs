@@ -164,11 +164,11 @@ fn topic(topic: MetadataResponseTopic) -> Outcome<Option<Topic>> {
         replicas: wire::brokers(partition.replica_nodes),
         in_sync: wire::brokers(partition.isr_nodes),
     });
-    Ok(Some(Topic {
-        id: wire::topic_id(topic.topic_id),
-        internal: topic.is_internal,
-        partitions: partitions.sorted_unstable_by_key(|partition| partition.id).collect(),
-    }))
+    let mut partitions = partitions.collect_vec();
+    partitions.sort_unstable_by_key(|partition| partition.id);
+    // It has taken over the memory of the reply's entries, which are twice as large.
+    partitions.shrink_to_fit();
+    Ok(Some(Topic { id: wire::topic_id(topic.topic_id), internal: topic.is_internal, partitions }))
 }
 
 fn present(broker: i32) -> Option<BrokerId> {

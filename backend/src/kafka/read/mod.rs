@@ -13,7 +13,7 @@ mod settings;
 
 use std::{hash::Hash, sync::Arc};
 
-use futures::join;
+use futures::{future::OptionFuture, join};
 use itertools::Itertools;
 use weir_shared::{
     facts::{Facts, Gap, Reading, Table},
@@ -21,7 +21,7 @@ use weir_shared::{
     kafka::{
         ANY_TOPIC,
         AclOperation::{self, Create, Describe, DescribeConfigs},
-        GroupKind, Reply, Resource, TopicSpec,
+        AclResource, Commits, Group, GroupKind, Reply, Resource, Rights, TopicSpec,
     },
 };
 
@@ -80,14 +80,24 @@ pub async fn answer(round: &Round<'_>, facts: &mut Facts) -> bool {
         )
     };
     let routed = async {
-        read_topics(round, asked, facts).await;
+        // Groups whose coordinators are known need not wait for the metadata.
+        let early = (!asked.seeks_groups(round)).then(|| read_groups(round, asked, facts));
+        let ((), early) = join!(read_topics(round, asked, facts), OptionFuture::from(early));
         let groups_then_marks = async {
-            read_groups(round, asked, facts).await;
+            if asked.group_list {
+                facts.group_list.answer((), group_list::read(round).await.map_err(Gap::from));
+            }
+            let found = match early {
+                Some(found) => found,
+                None => read_groups(round, asked, facts).await,
+            };
+            facts.groups.extend(asked.groups.iter().cloned().zip(found.groups));
+            fill(&mut facts.commits, &asked.commits, found.commits, Describe);
+            facts.rights.extend(found.rights);
             // Last, so that no commit is newer than the end that it is compared with.
             let found = round.call(&asked.marks).await;
-            for (FindMark(key), found) in asked.marks.iter().zip(found) {
-                facts.marks.answer(key.clone(), found.map_err(|why| hidden::gap(why, Describe)));
-            }
+            let found = found.into_iter().map(|one| one.map_err(|why| hidden::gap(why, Describe)));
+            facts.marks.learn(asked.marks.iter().map(|FindMark(key)| key).zip(found));
         };
         let ((), settings, log_dirs, sizes) = join!(
             groups_then_marks,
@@ -162,14 +172,18 @@ impl Questions {
         })
     }
 
+    /// Whether it takes coordinators that are not known yet.
+    fn seeks_groups(&self, round: &Round) -> bool {
+        let routes = lock(&round.kafka.routes);
+        let mut groups = self.groups.iter().chain(&self.commits);
+        self.group_list || groups.any(|id| !routes.knows(Route::Coordinator(id)))
+    }
+
     /// The topics that it will take to route the other questions.
     fn topics_for_routing(&self, round: &Round) -> Vec<TopicName> {
+        let offsets_topic = self.seeks_groups(round).then(|| OFFSETS_TOPIC.into());
         let routes = lock(&round.kafka.routes);
         let unled = self.marks.iter().filter(|mark| !routes.knows(mark.route()));
-        let mut groups = self.groups.iter().chain(&self.commits);
-        let seeks_groups =
-            self.group_list || groups.any(|id| !routes.knows(Route::Coordinator(id)));
-        let offsets_topic = seeks_groups.then(|| OFFSETS_TOPIC.into());
         unled.map(|FindMark((at, _))| &at.topic).dedup().cloned().chain(offsets_topic).collect()
     }
 }
@@ -211,20 +225,29 @@ async fn read_topics(round: &Round<'_>, asked: &Questions, facts: &mut Facts) {
     }
 }
 
-async fn read_groups(round: &Round<'_>, asked: &Questions, facts: &mut Facts) {
-    if asked.group_list {
-        facts.group_list.answer((), group_list::read(round).await.map_err(Gap::from));
-    }
-    // Once here, rather than by each of the calls below.
-    let routes = asked.groups.iter().chain(&asked.commits).map(Route::Coordinator).collect_vec();
-    round.locate(&routes, false).await;
+/// In the order of their questions.
+struct GroupAnswers {
+    groups: Vec<Reading<Option<Group>>>,
+    commits: Vec<Outcome<Commits>>,
+    rights: Vec<(AclResource, Rights)>,
+}
+
+/// It is done with `facts` before the first request leaves.
+fn read_groups<'a, 'k>(
+    round: &'a Round<'k>,
+    asked: &'a Questions,
+    facts: &Facts,
+) -> impl Future<Output = GroupAnswers> + use<'a, 'k> {
     let (groups, commits) = (with_kinds(facts, &asked.groups), with_kinds(facts, &asked.commits));
-    let ((groups, rights), commits) =
-        join!(groups::read(round, &groups), commits::read(round, &commits));
-    let groups = groups.into_iter().map(|group| group.map_err(hidden::group_gap));
-    facts.groups.extend(asked.groups.iter().cloned().zip(groups));
-    fill(&mut facts.commits, &asked.commits, commits, Describe);
-    facts.rights.extend(rights);
+    async move {
+        // Once here, rather than by each of the calls below.
+        let routes = asked.groups.iter().chain(&asked.commits).map(Route::Coordinator);
+        round.locate(routes.enumerate(), false).await;
+        let ((groups, rights), commits) =
+            join!(groups::read(round, &groups), commits::read(round, &commits));
+        let groups = groups.into_iter().map(|group| group.map_err(hidden::group_gap)).collect();
+        GroupAnswers { groups, commits, rights }
+    }
 }
 
 fn with_kinds(facts: &Facts, ids: &[GroupId]) -> Vec<KnownGroup> {

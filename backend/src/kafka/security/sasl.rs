@@ -67,7 +67,7 @@ impl Sasl {
             let sent_at = Instant::now();
             let request = SaslAuthenticateRequest::default()
                 .with_auth_bytes(std::mem::take(&mut message).into());
-            let reply = connection.send(&request, version).await.map_err(Failure::unreached)?;
+            let reply = connection.send(request, version).await.map_err(Failure::unreached)?;
             // OAUTHBEARER says no with a challenge, whose answer would only bring the error code.
             let is_bearer = matches!(self.credentials, Credentials::Bearer { .. });
             if reply.error_code != 0 || is_bearer && !reply.auth_bytes.is_empty() {
@@ -128,7 +128,7 @@ pub async fn mechanisms_of(connection: &mut Connection) -> Option<String> {
 async fn handshake(connection: &mut Connection, mechanism: &str) -> Outcome<SaslHandshakeResponse> {
     let version = connection.version::<SaslHandshakeRequest>(1..=1)?;
     let request = SaslHandshakeRequest::default().with_mechanism(wire::text(mechanism));
-    connection.send(&request, version).await.map_err(Failure::unreached)
+    connection.send(request, version).await.map_err(Failure::unreached)
 }
 
 fn names(offer: &SaslHandshakeResponse) -> String {

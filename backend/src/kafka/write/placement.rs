@@ -42,8 +42,9 @@ impl Call for Reassign {
         self.partition.clone()
     }
 
+    /// All that the controller takes, since each partition makes one record.
     fn capacity(_: i16) -> usize {
-        CONTROLLER_RECORDS
+        10_000
     }
 
     fn request(batch: &Batch<Self>) -> Outcome<Self::Request> {
