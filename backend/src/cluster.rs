@@ -58,18 +58,7 @@ impl Cluster {
 
     /// Evaluates `view` on a live read of whatever it looks up.
     pub async fn observe<T>(&self, view: impl Fn(&Facts) -> T) -> T {
-        self.observe_with(&mut Facts::default(), view).await
-    }
-
-    /// Like [`Self::observe`], but starts from `facts` and leaves what it read there.
-    pub async fn observe_with<T>(&self, facts: &mut Facts, view: impl Fn(&Facts) -> T) -> T {
-        loop {
-            facts.begin_round();
-            let result = view(facts);
-            if !self.kafka.read(facts).await {
-                return result;
-            }
-        }
+        self.kafka.observe(&mut Facts::default(), view).await
     }
 
     /// Kafka's id for the cluster that answers at this address now.

@@ -192,7 +192,7 @@ async fn refresh(cluster: &Cluster, previous: Option<&Snapshot>) -> Reading<(Sna
     });
     let read_at = clock::now();
     let mut facts = reusable.map(Snapshot::sizes).unwrap_or_default();
-    let survey = cluster.observe_with(&mut facts, Survey::of).await?;
+    let survey = cluster.kafka.observe(&mut facts, Survey::of).await?;
     let sizes = survey
         .brokers
         .iter()

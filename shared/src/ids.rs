@@ -16,12 +16,14 @@ macro_rules! names {
 
         /// Neighbours in a table mostly share one copy of their name.
         impl Ord for $name {
+            #[inline]
             fn cmp(&self, other: &Self) -> Ordering {
                 if ArcStr::ptr_eq(&self.0, &other.0) { Ordering::Equal } else { self.0.cmp(&other.0) }
             }
         }
 
         impl PartialOrd for $name {
+            #[inline]
             fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
                 Some(self.cmp(other))
             }
@@ -41,6 +43,7 @@ macro_rules! names {
 
         impl Deref for $name {
             type Target = str;
+            #[inline]
             fn deref(&self) -> &str {
                 &self.0
             }
@@ -123,6 +126,7 @@ pub struct TopicPartition {
 }
 
 impl TopicName {
+    #[inline]
     pub fn partition(&self, partition: PartitionId) -> TopicPartition {
         TopicPartition { topic: self.clone(), partition }
     }

@@ -36,7 +36,7 @@ pub struct Consent {
     /// Why the change is needed, where a second person must approve it
     #[arg(long, value_name = "TEXT")]
     pub reason: Option<String>,
-    /// Apply without that approval. It takes a right of its own, and raises the webhook
+    /// Apply without that approval. It takes a right of its own, and is sent to the team's webhook
     #[arg(long, requires = "reason")]
     pub break_glass: bool,
 }

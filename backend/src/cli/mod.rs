@@ -28,7 +28,7 @@ mod tokens;
 mod topics;
 mod values;
 
-use std::{collections::BTreeSet, process::ExitCode, str::FromStr};
+use std::{collections::BTreeSet, io, process::ExitCode, str::FromStr};
 
 use clap::{
     Parser, Subcommand,
@@ -55,7 +55,7 @@ use crate::{
 /// that happens, and you are shown the proof.
 #[derive(Parser)]
 #[command(name = "weir", version, after_help = AFTER_HELP)]
-pub struct Cli {
+struct Cli {
     #[command(subcommand)]
     command: Command,
     #[command(flatten)]
@@ -136,12 +136,18 @@ struct Session {
     out: Output,
 }
 
-impl Cli {
-    pub fn is_server(&self) -> bool {
-        matches!(self.command, Command::Serve(_))
-    }
+/// Unoptimised, the Avro library takes 35 kB for each level of a record, and the deepest that Weir
+/// decodes would overflow the usual 2 MiB. Only what is used takes memory.
+const STACK_BYTES: usize = 8 << 20;
 
-    pub async fn run(self) -> ExitCode {
+pub fn main() -> io::Result<ExitCode> {
+    let cli = Cli::parse();
+    let mut runtime = tokio::runtime::Builder::new_multi_thread();
+    Ok(runtime.enable_all().thread_stack_size(STACK_BYTES).build()?.block_on(cli.run()))
+}
+
+impl Cli {
+    async fn run(self) -> ExitCode {
         let out = Output::new(self.output);
         match self.dispatch(out).await {
             Ok(Exit::Done) => ExitCode::SUCCESS,

@@ -102,7 +102,7 @@ impl Engine {
         let mut facts = Facts::default();
         facts.memory.answer((), Ok(held));
         let view = |facts: &Facts| (clear_throttles::due(facts), clear_throttles::lapsed(facts));
-        let (due, lapsed) = cluster.observe_with(&mut facts, view).await;
+        let (due, lapsed) = cluster.kafka.observe(&mut facts, view).await;
         let (due, settled) = (due?, clock::now().plus_seconds(-SETTLED_SECONDS));
         for throttle in lapsed? {
             self.store.forget(id, &Memo::Throttle(throttle, None), settled).await?;

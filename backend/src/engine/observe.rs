@@ -6,16 +6,42 @@ use anyhow::Result;
 use weir_shared::{
     backup::{Restored, Restoring},
     facts::{Facts, Gap, Reading},
-    ids::{ClusterId, RunId, TopicPartition},
+    ids::{BackupId, ClusterId, GroupId, RunId, Timestamp, TopicPartition},
     kafka::Position,
     run::Run,
 };
 
 use super::Engine;
-use crate::{cluster::Cluster, history};
+use crate::{cluster::Cluster, history, kafka::Questions};
 
 /// How long a topic is watched to see whether it is being written.
 const MOMENT: Duration = Duration::from_millis(300);
+
+/// The open questions that are for Weir's own store and backups.
+#[derive(Default, PartialEq)]
+struct ForStore {
+    memory: Vec<()>,
+    runs: Vec<RunId>,
+    backups: Vec<BackupId>,
+    restored: Vec<Restoring>,
+    pasts: Vec<(GroupId, Timestamp)>,
+}
+
+impl ForStore {
+    fn take_from(facts: &mut Facts) -> Self {
+        Self {
+            memory: facts.memory.take_questions(),
+            runs: facts.runs.take_questions(),
+            backups: facts.backups.take_questions(),
+            restored: facts.restored.take_questions(),
+            pasts: facts.pasts.take_questions(),
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
 
 impl Engine {
     /// Like [`Cluster::observe`], and answers the questions that are not for Kafka too.
@@ -24,46 +50,45 @@ impl Engine {
         loop {
             facts.begin_round();
             let result = view(&facts);
-            let (memory, runs) = (facts.memory.take_questions(), facts.runs.take_questions());
-            let (backups, restored) =
-                (facts.backups.take_questions(), facts.restored.take_questions());
-            let pasts = facts.pasts.take_questions();
-            let asks_store = !pasts.is_empty()
-                || [memory.len(), runs.len(), backups.len(), restored.len()] != [0; 4];
-            if asks_store {
+            let for_store = ForStore::take_from(&mut facts);
+            let later = facts.later_ends.take_questions();
+            if !for_store.is_empty() {
                 // The store is keyed by the cluster's id.
                 let _ = facts.cluster();
             }
-            let asked_kafka = cluster.kafka.read(&mut facts).await;
-            if asks_store {
-                let id = facts.cluster().map(|cluster| cluster.id.clone());
-                for () in memory {
-                    facts.memory.answer((), recall(&id, |id| self.store.memory(id)).await);
-                }
-                if !pasts.is_empty() {
-                    let found = recall(&id, |id| history::pasts(&self.store, id, &pasts)).await;
-                    let each =
-                        |index: usize| Ok(found.as_ref().map_err(Gap::clone)?[index].clone());
-                    facts.pasts.extend(
-                        pasts.into_iter().enumerate().map(|(index, key)| (key, each(index))),
-                    );
-                }
-                for run in runs {
-                    let found = recall(&id, |id| self.effective_run(id, &run)).await;
-                    facts.runs.answer(run, found);
-                }
-                for backup in backups {
-                    let found = recall(&id, |id| self.backups.find(id, &backup)).await;
-                    facts.backups.answer(backup, found);
-                }
-                facts.restored.extend(self.restored(cluster, &id, restored).await);
-            }
-            let later = facts.later_ends.take_questions();
-            if !asked_kafka && !asks_store && later.is_empty() {
+            let for_kafka = Questions::take_from(&mut facts);
+            if for_kafka.is_empty() && for_store.is_empty() && later.is_empty() {
                 return result;
+            }
+            drop(result);
+            cluster.kafka.read(for_kafka, &mut facts).await;
+            if !for_store.is_empty() {
+                self.consult_store(cluster, for_store, &mut facts).await;
             }
             read_later_ends(cluster, later, &mut facts).await;
         }
+    }
+
+    async fn consult_store(&self, cluster: &Cluster, asked: ForStore, facts: &mut Facts) {
+        let ForStore { memory, runs, backups, restored, pasts } = asked;
+        let id = facts.cluster().map(|cluster| cluster.id.clone());
+        for () in memory {
+            facts.memory.answer((), recall(&id, |id| self.store.memory(id)).await);
+        }
+        if !pasts.is_empty() {
+            let found = recall(&id, |id| history::pasts(&self.store, id, &pasts)).await;
+            let each = |index: usize| Ok(found.as_ref().map_err(Gap::clone)?[index].clone());
+            facts.pasts.extend(pasts.into_iter().enumerate().map(|(index, key)| (key, each(index))));
+        }
+        for run in runs {
+            let found = recall(&id, |id| self.effective_run(id, &run)).await;
+            facts.runs.answer(run, found);
+        }
+        for backup in backups {
+            let found = recall(&id, |id| self.backups.find(id, &backup)).await;
+            facts.backups.answer(backup, found);
+        }
+        facts.restored.extend(self.restored(cluster, &id, restored).await);
     }
 
     async fn restored(

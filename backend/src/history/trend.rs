@@ -108,6 +108,6 @@ async fn warnings(cluster: &Cluster, now: Timestamp, backlogs: &[Backlog]) -> Ve
     }
     let mut facts = state.latest.map(|snapshot| snapshot.sizes()).unwrap_or_default();
     let view = |facts: &Facts| retention_warnings(facts, now, backlogs);
-    let warnings = timeout(WARNINGS_LIMIT, cluster.observe_with(&mut facts, view)).await;
+    let warnings = timeout(WARNINGS_LIMIT, cluster.kafka.observe(&mut facts, view)).await;
     warnings.unwrap_or_else(|_| vec!["Kafka was too slow for retention to be checked.".into()])
 }

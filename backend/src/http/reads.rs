@@ -127,7 +127,7 @@ pub async fn topic(
         readers.gap = readers.gap.or(groups.gap.clone());
         TopicDetail::of(facts, &name, &readers)
     };
-    let detail = cluster.observe_with(&mut snapshot.sizes(), view).await?;
+    let detail = cluster.kafka.observe(&mut snapshot.sizes(), view).await?;
     Ok(Json(detail.ok_or_else(|| not_found("topic", &name))?.within(&sight)))
 }
 

@@ -30,6 +30,9 @@ const LONG: usize = PAUSES.len();
 /// One call leaves half of a broker's connections to others.
 const LANES: usize = CONNECTIONS_PER_BROKER / 2;
 
+/// Not empty, since comparing two empty texts stalls some processors.
+pub const USUAL_LOT: &str = "usual";
+
 /// One item of a Kafka request, such as a partition or a group.
 pub trait Call: Send + Sync + Sized + 'static {
     type Request: Request<Response: Send> + Send + Sync;
@@ -48,7 +51,7 @@ pub trait Call: Send + Sync + Sized + 'static {
 
     /// Only items of one lot share a request.
     fn lot(&self) -> &str {
-        ""
+        USUAL_LOT
     }
 
     /// The most `weight` that one request carries.

@@ -36,6 +36,7 @@ use self::{
     routes::Routes,
 };
 pub use self::{
+    read::Questions,
     records::{
         BadHeader, Flow, Isolation, Outgoing, Pace, Packing, Producer, Raw, Scan, ScanError,
         Scanner, Seen, Span, Stalled,
@@ -69,10 +70,25 @@ impl Kafka {
         Scanner(self.clone())
     }
 
-    /// Answers every open question in `facts` from a live read, with a value or a gap. Returns
-    /// whether there were any.
-    pub async fn read(&self, facts: &mut Facts) -> bool {
-        read::answer(&Round::new(self, Purpose::Read), facts).await
+    /// Evaluates `view` on `facts`, to which it adds a live read of whatever else `view` looks up.
+    pub async fn observe<T>(&self, facts: &mut Facts, view: impl Fn(&Facts) -> T) -> T {
+        loop {
+            facts.begin_round();
+            let result = view(facts);
+            let asked = Questions::take_from(facts);
+            if asked.is_empty() {
+                return result;
+            }
+            drop(result);
+            self.read(asked, facts).await;
+        }
+    }
+
+    /// Answers every question from a live read, with a value or a gap.
+    pub async fn read(&self, asked: Questions, facts: &mut Facts) {
+        if !asked.is_empty() {
+            read::answer(&Round::new(self, Purpose::Read), &asked, facts).await;
+        }
     }
 
     /// Sends all `writes` at once, and gives one reply for each, in order. A write that may have

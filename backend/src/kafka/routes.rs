@@ -22,7 +22,7 @@ use super::{
     wire,
 };
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Route<'a> {
     Any,
     Controller,
@@ -184,8 +184,15 @@ impl Routes {
         afresh: bool,
     ) -> (Shares, Vec<Routed<'a>>) {
         let (mut known, mut unknown) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
+        let mut last = None;
         for (index, route) in routes {
-            match self.find(route).filter(|broker| !afresh || broker.is_none()) {
+            // Questions about one partition come together.
+            let found = match last {
+                Some((same, found)) if same == route => found,
+                _ => self.find(route),
+            };
+            last = Some((route, found));
+            match found.filter(|broker| !afresh || broker.is_none()) {
                 Some(broker) => known.entry(broker).or_default().push(index),
                 None => unknown.push((index, route)),
             }

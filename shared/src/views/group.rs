@@ -9,7 +9,7 @@ use super::{Listed, SortKey, Status, Total};
 use crate::{
     facts::{Facts, Gap, Reading},
     ids::{GroupId, Offset, PartitionId, TopicName},
-    kafka::{GroupKind, GroupListing, Log, Member},
+    kafka::{Group, GroupKind, GroupListing, Log, Member},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -116,7 +116,15 @@ impl GroupDetail {
     /// `None` if there is no such group.
     pub fn of(facts: &Facts, id: &GroupId) -> Reading<Option<Self>> {
         let (commits, hidden) = (facts.commits.get(id), facts.hidden_topics());
-        let Some(group) = facts.group(id)? else { return Ok(None) };
+        // Where the groups have been listed, an empty one has nothing more to tell.
+        let listed = facts.group_list.peek(&()).and_then(|list| list.groups.get(id));
+        let empty = listed.filter(|listing| !listing.may_have_members()).map(|listing| Group {
+            kind: listing.kind,
+            state: listing.state.clone(),
+            members: Vec::new(),
+        });
+        let described = if empty.is_some() { empty.as_ref() } else { facts.group(id)? };
+        let Some(group) = described else { return Ok(None) };
         let commits = commits?;
         let mut owners = BTreeMap::new();
         for (index, member) in group.members.iter().enumerate() {

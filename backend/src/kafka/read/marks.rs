@@ -15,7 +15,7 @@ use weir_shared::{
 };
 
 use crate::kafka::{
-    call::{Answers, Batch, Call, Response},
+    call::{Answers, Batch, Call, Response, USUAL_LOT},
     failure::{Failure, Outcome, check},
     routes::Route,
     wire,
@@ -59,7 +59,7 @@ impl Call for FindMark {
         match self.position() {
             Position::StableEnd => "read committed",
             Position::MaxTimestamp => "version 7",
-            Position::Start | Position::End | Position::Time(_) => "",
+            Position::Start | Position::End | Position::Time(_) => USUAL_LOT,
         }
     }
 

@@ -43,8 +43,9 @@ use super::{
 /// A group, and its kind if an earlier read has shown it.
 type KnownGroup = (GroupId, Option<GroupKind>);
 
+/// The open questions that are for Kafka.
 #[derive(Default, PartialEq)]
-struct Questions {
+pub struct Questions {
     cluster: bool,
     topic_names: bool,
     hidden_topics: bool,
@@ -61,13 +62,8 @@ struct Questions {
     create_trials: Vec<TopicSpec>,
 }
 
-pub async fn answer(round: &Round<'_>, facts: &mut Facts) -> bool {
-    let asked = Questions::take_from(facts);
-    if asked == Questions::default() {
-        return false;
-    }
+pub async fn answer(round: &Round<'_>, asked: &Questions, facts: &mut Facts) {
     // A broker's own settings have to wait for its address.
-    let asked = &asked;
     let settings_of = |of_brokers: bool| async move {
         let share = |all: &[Resource]| {
             let is_due = |one: &&Resource| matches!(one, Resource::Broker(_)) == of_brokers;
@@ -138,11 +134,14 @@ pub async fn answer(round: &Round<'_>, facts: &mut Facts) -> bool {
     if unseen.is_some() || asked.hidden_topics {
         hidden::note(facts, unseen);
     }
-    true
 }
 
 impl Questions {
-    fn take_from(facts: &mut Facts) -> Self {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn take_from(facts: &mut Facts) -> Self {
         let topic_names = !facts.topic_names.take_questions().is_empty();
         let (wildcard, topics): (Vec<_>, _) =
             facts.topics.take_questions().into_iter().partition(|name| &**name == ANY_TOPIC);
@@ -183,8 +182,9 @@ impl Questions {
     fn topics_for_routing(&self, round: &Round) -> Vec<TopicName> {
         let offsets_topic = self.seeks_groups(round).then(|| OFFSETS_TOPIC.into());
         let routes = lock(&round.kafka.routes);
-        let unled = self.marks.iter().filter(|mark| !routes.knows(mark.route()));
-        unled.map(|FindMark((at, _))| &at.topic).dedup().cloned().chain(offsets_topic).collect()
+        let by_topic = self.marks.chunk_by(|FindMark((one, _)), FindMark((next, _))| one.topic == next.topic);
+        let unled = by_topic.flat_map(<[_]>::first).filter(|mark| !routes.knows(mark.route()));
+        unled.map(|FindMark((at, _))| &at.topic).cloned().chain(offsets_topic).collect()
     }
 }
 

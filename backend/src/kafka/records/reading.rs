@@ -259,15 +259,8 @@ impl<'a> Reading<'a> {
     }
 
     fn observe<T>(&self, view: impl Fn(&Facts) -> T) -> Result<T> {
-        let observed = self.cancel.run_until_cancelled(async {
-            let mut facts = Facts::default();
-            loop {
-                let result = view(&facts);
-                if !self.kafka.read(&mut facts).await {
-                    return result;
-                }
-            }
-        });
+        let mut facts = Facts::default();
+        let observed = self.cancel.run_until_cancelled(self.kafka.observe(&mut facts, view));
         Handle::current().block_on(observed).ok_or(ScanError::Cancelled)
     }
 }
