@@ -58,7 +58,10 @@ impl Cluster {
 
     /// Evaluates `view` on a live read of whatever it looks up.
     pub async fn observe<T>(&self, view: impl Fn(&Facts) -> T) -> T {
-        self.kafka.observe(&mut Facts::default(), view).await
+        let mut facts = Facts::default();
+        let result = self.kafka.observe(&mut facts, view).await;
+        discard(facts);
+        result
     }
 
     /// Kafka's id for the cluster that answers at this address now.
@@ -90,4 +93,9 @@ impl Cluster {
             moves: moves.filter(|moves| moves.gap.is_none()).map(count),
         }
     }
+}
+
+/// Freeing what was read of a large cluster takes a while, for which no answer need wait.
+pub fn discard(facts: Facts) {
+    tokio::spawn(async { drop(facts) });
 }

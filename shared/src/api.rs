@@ -102,6 +102,9 @@ pub struct ListQuery {
     pub offset: usize,
     /// For groups and moves: read Kafka now instead of using the snapshot.
     pub live: bool,
+    /// For groups read `live`: only names, types and states, which is much quicker.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub brief: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

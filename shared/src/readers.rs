@@ -44,7 +44,8 @@ impl Readers {
             Err(gap) => return Self { gap: Some(gap), ..Self::default() },
         };
         let groups = list.groups.iter().map(|(id, listing)| (id, listing.may_have_members()));
-        let readers = Self::among(facts, groups.filter(|(_, may_be_live)| *may_be_live || !live_only));
+        let readers =
+            Self::among(facts, groups.filter(|(_, may_be_live)| *may_be_live || !live_only));
         Self { gap: list.gap.clone().or(readers.gap), ..readers }
     }
 
@@ -82,7 +83,12 @@ impl Readers {
 
 type Found<'a> = FxHashMap<&'a TopicName, Vec<(PartitionId, Reader)>>;
 
-fn add<'a>(found: &mut Found<'a>, facts: &'a Facts, id: &GroupId, may_have_members: bool) -> Reading<()> {
+fn add<'a>(
+    found: &mut Found<'a>,
+    facts: &'a Facts,
+    id: &GroupId,
+    may_have_members: bool,
+) -> Reading<()> {
     let commits = facts.commits.get(id);
     let group = if may_have_members { facts.group(id)? } else { None };
     let members = group.map_or(&[][..], |group| &group.members);

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use weir_shared::{
     api::Equivalent,
     note::{Digest, Level, Note, Risk},
+    ops::Request,
     plan::{BrokerLoad, Item, Plan, Subject, Value},
     text::{bytes, count, number},
 };
@@ -78,6 +79,12 @@ pub fn print_plan(out: &Output, plan: &Plan, accepted: &[Risk]) {
     print_loads(out, plan, accepted);
     print_notes(out, &plan.digest(accepted), accepted);
     print_backup_offer(out, plan, accepted);
+    let mut notes = plan.items.iter().flat_map(|item| &item.notes);
+    if matches!(plan.request, Request::ResetOffsets(_))
+        && notes.any(|it| it.code == "group-has-members")
+    {
+        out.say("With --when-empty, Weir waits for the members to leave and then resets.");
+    }
 }
 
 fn print_backup_offer(out: &Output, plan: &Plan, accepted: &[Risk]) {

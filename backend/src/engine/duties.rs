@@ -12,6 +12,7 @@ use weir_shared::{
         Aftermath, Operation,
         clear_throttles::{self, ClearThrottles},
     },
+    plan::LIFETIME,
     steps::Lock,
 };
 
@@ -45,7 +46,7 @@ impl Engine {
                     let long_ago = clock::now().plus_seconds(-UNUSED_PLAN_SECONDS);
                     self.store.drop_unused_plans(long_ago).await?;
                 }
-                if cluster.read_only {
+                if cluster.read_only || self.is_idle(&cluster).await? {
                     return Ok(());
                 }
                 let id = cluster.id().await?;
@@ -65,6 +66,17 @@ impl Engine {
             }
             sleep(PAUSE).await;
         }
+    }
+
+    /// Spares Kafka the question of its id. A duty itself never goes by the snapshot's.
+    async fn is_idle(&self, cluster: &Cluster) -> Result<bool> {
+        let id = cluster.snapshot.state().latest.map(|latest| latest.survey.cluster_id.clone());
+        let Some(id) = id else { return Ok(false) };
+        let recently = clock::now().plus_seconds(-LIFETIME);
+        Ok(self.store.orphans().await?.is_empty()
+            && self.store.unsettled_runs(&id, recently).await?.is_empty()
+            && self.store.watched_runs(&id).await?.is_empty()
+            && self.store.held_throttles(&id).await?.throttles.is_empty())
     }
 
     /// Notes, on a recent run, any sign that something else is undoing it.

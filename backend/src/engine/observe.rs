@@ -12,7 +12,11 @@ use weir_shared::{
 };
 
 use super::Engine;
-use crate::{cluster::Cluster, history, kafka::Questions};
+use crate::{
+    cluster::{Cluster, discard},
+    history,
+    kafka::Questions,
+};
 
 /// How long a topic is watched to see whether it is being written.
 const MOMENT: Duration = Duration::from_millis(300);
@@ -58,6 +62,7 @@ impl Engine {
             }
             let for_kafka = Questions::take_from(&mut facts);
             if for_kafka.is_empty() && for_store.is_empty() && later.is_empty() {
+                discard(facts);
                 return result;
             }
             drop(result);
@@ -78,7 +83,9 @@ impl Engine {
         if !pasts.is_empty() {
             let found = recall(&id, |id| history::pasts(&self.store, id, &pasts)).await;
             let each = |index: usize| Ok(found.as_ref().map_err(Gap::clone)?[index].clone());
-            facts.pasts.extend(pasts.into_iter().enumerate().map(|(index, key)| (key, each(index))));
+            facts
+                .pasts
+                .extend(pasts.into_iter().enumerate().map(|(index, key)| (key, each(index))));
         }
         for run in runs {
             let found = recall(&id, |id| self.effective_run(id, &run)).await;

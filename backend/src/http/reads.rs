@@ -50,7 +50,8 @@ pub async fn groups(on: On, Query(query): Query<ListQuery>) -> Result<Json<Page<
         let (items, total) = query.select(&rows)?;
         return Ok(Json(Page { items, total, read_at: snapshot.read_at, gap, hidden }));
     }
-    let mut page = list(&on, &query, |survey| &survey.groups, Rows::groups).await?;
+    let live = if query.brief { Rows::listed_groups } else { Rows::groups };
+    let mut page = list(&on, &query, |survey| &survey.groups, live).await?;
     if !query.live {
         add_statuses(&on, &mut page.0.items);
     }

@@ -27,8 +27,6 @@ const PAUSES: [u64; 10] = [0, 30, 100, 200, 400, 600, 1000, 1000, 1000, 1000];
 const BRIEF: usize = 3;
 const PATIENT: usize = 6;
 const LONG: usize = PAUSES.len();
-/// One call leaves half of a broker's connections to others.
-const LANES: usize = CONNECTIONS_PER_BROKER / 2;
 
 /// Not empty, since comparing two empty texts stalls some processors.
 pub const USUAL_LOT: &str = "usual";
@@ -44,6 +42,8 @@ pub trait Call: Send + Sync + Sized + 'static {
     /// Whether it changes anything, and so must not be repeated on a guess.
     const WRITES: bool;
     const TIME_LIMIT: Duration = TIME_LIMIT;
+    /// How many of its requests one broker has at a time. Half the connections are left to others.
+    const LANES: usize = CONNECTIONS_PER_BROKER / 2;
 
     fn route(&self) -> Route<'_>;
 
@@ -104,7 +104,8 @@ impl Round<'_> {
                                 open.push(index);
                             }
                             // A retry that was never sent does not settle what an earlier try did.
-                            let in_doubt = failure_of(&outcomes[index]).is_some_and(Failure::leaves_doubt);
+                            let in_doubt =
+                                failure_of(&outcomes[index]).is_some_and(Failure::leaves_doubt);
                             if C::WRITES && in_doubt && failure.stage != Stage::Answered {
                                 continue;
                             }
@@ -178,7 +179,7 @@ impl Round<'_> {
         // before, so the largest should have nothing behind it.
         let batches = batches(items, share, version).into_iter().rev();
         let sends = batches.map(|batch| self.send_batch(&address, batch)).collect_vec();
-        let mut replies = stream::iter(sends).buffer_unordered(LANES);
+        let mut replies = stream::iter(sends).buffer_unordered(C::LANES);
         while let Some(results) = replies.next().await {
             enter(results);
         }

@@ -198,7 +198,9 @@ impl Routes {
             }
         }
         let target = |id: BrokerId| Some(Target::Broker(id, self.brokers.get(&id)?.clone()));
-        let found = known.into_iter().map(|(id, share)| (id.and_then(target).unwrap_or(Target::Any), share));
+        let found = known
+            .into_iter()
+            .map(|(id, share)| (id.and_then(target).unwrap_or(Target::Any), share));
         (Shares { found: found.collect(), lost: Vec::new() }, unknown)
     }
 

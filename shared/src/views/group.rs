@@ -49,14 +49,26 @@ impl GroupRow {
             topics.entry(topic).or_default();
         }
         Self {
-            name: id.clone(),
-            kind: listing.kind,
-            state: listing.state.clone(),
             members: members.as_ref().ok().map(|members| members.len() as u64),
             topics: topics.keys().copied().cloned().collect(),
             topic_lags: topics.into_values().collect(),
             lag: lag.known,
             gap: commits.err().or(lag.gap).or(facts.hidden_topics()),
+            ..Self::listed(id, listing)
+        }
+    }
+
+    /// With only what the list of groups tells.
+    pub fn listed(id: &GroupId, listing: &GroupListing) -> Self {
+        Self {
+            name: id.clone(),
+            kind: listing.kind,
+            state: listing.state.clone(),
+            members: None,
+            topics: Vec::new(),
+            topic_lags: Vec::new(),
+            lag: None,
+            gap: Some(Gap::NotRead),
             status: None,
         }
     }

@@ -59,6 +59,12 @@ impl Rows<GroupRow> {
         let rows = list.groups.iter().map(|(id, listing)| GroupRow::of(facts, id, listing));
         Ok(Self::new(rows.collect(), list.gap.clone()))
     }
+
+    pub fn listed_groups(facts: &Facts) -> Reading<Self> {
+        let list = facts.group_list()?;
+        let rows = list.groups.iter().map(|(id, listing)| GroupRow::listed(id, listing));
+        Ok(Self::new(rows.collect(), list.gap.clone()))
+    }
 }
 
 impl Rows<MoveRow> {

@@ -67,7 +67,8 @@ pub struct Show {
 
 impl Show {
     pub async fn list(&self, Session { client, out }: &Session) -> Result<Exit> {
-        let route = client.on_cluster(&format!("groups?live=true&limit={}", u32::MAX))?;
+        let (brief, all) = (!out.is_json(), u32::MAX);
+        let route = client.on_cluster(&format!("groups?live=true&brief={brief}&limit={all}"))?;
         let mut page: Page<GroupRow> = client.get(&route).await?;
         let admits = |filter: &Option<Vec<String>>, value: &str| {
             let wanted = filter.as_deref().unwrap_or_default();

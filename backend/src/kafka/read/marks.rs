@@ -21,10 +21,11 @@ use crate::kafka::{
     wire,
 };
 
+/// Any replica id but the usual one sees past the high watermark.
 #[derive(PartialEq)]
-pub struct FindMark(pub (TopicPartition, Position));
+pub struct FindMark<const REPLICA: i32 = -1>(pub (TopicPartition, Position));
 
-impl FindMark {
+impl<const REPLICA: i32> FindMark<REPLICA> {
     fn position(&self) -> Position {
         self.0.1
     }
@@ -40,12 +41,13 @@ impl FindMark {
     }
 }
 
-impl Call for FindMark {
+impl<const REPLICA: i32> Call for FindMark<REPLICA> {
     type Request = ListOffsetsRequest;
     type Key = TopicPartition;
     type Output = Option<Mark>;
     const VERSIONS: RangeInclusive<i16> = 6..=7;
     const WRITES: bool = false;
+    const LANES: usize = 4;
 
     fn route(&self) -> Route<'_> {
         Route::Leader(&self.0.0)
@@ -63,6 +65,12 @@ impl Call for FindMark {
         }
     }
 
+    /// A broker finds a log's start and its end sooner if it is asked for one soon after the other,
+    /// and one reply is decoded while it works on the next.
+    fn capacity(_: i16) -> usize {
+        2_500
+    }
+
     fn request(batch: &Batch<Self>) -> Outcome<Self::Request> {
         if batch.first.position() == Position::MaxTimestamp && batch.version < 7 {
             let text = "finding the largest timestamp needs Kafka 3.0 or later";
@@ -77,8 +85,7 @@ impl Call for FindMark {
             ListOffsetsTopic::default().with_name(name).with_partitions(partitions)
         });
         Ok(ListOffsetsRequest::default()
-            // Anything else poses as a follower, which sees past the high watermark.
-            .with_replica_id((-1).into())
+            .with_replica_id(REPLICA.into())
             .with_isolation_level((batch.first.position() == Position::StableEnd).into())
             .with_topics(topics))
     }

@@ -182,7 +182,8 @@ impl Questions {
     fn topics_for_routing(&self, round: &Round) -> Vec<TopicName> {
         let offsets_topic = self.seeks_groups(round).then(|| OFFSETS_TOPIC.into());
         let routes = lock(&round.kafka.routes);
-        let by_topic = self.marks.chunk_by(|FindMark((one, _)), FindMark((next, _))| one.topic == next.topic);
+        let by_topic =
+            self.marks.chunk_by(|FindMark((one, _)), FindMark((next, _))| one.topic == next.topic);
         let unled = by_topic.flat_map(<[_]>::first).filter(|mark| !routes.knows(mark.route()));
         unled.map(|FindMark((at, _))| &at.topic).cloned().chain(offsets_topic).collect()
     }
