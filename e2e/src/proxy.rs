@@ -22,6 +22,7 @@ pub struct Proxy {
 pub enum Api {
     Produce = 0,
     Fetch = 1,
+    ListOffsets = 2,
     OffsetCommit = 8,
     CreateTopics = 19,
     DeleteTopics = 20,

@@ -204,11 +204,11 @@ impl Subject<'_> {
         let (cost, answer) = match self.way {
             Way::Api => {
                 // Linux forgets a process's peak on request. Elsewhere the cell stays empty.
-                let process = format!("/proc/{}", self.bench.console.pid());
-                let is_reset = fs::write(format!("{process}/clear_refs"), "5").is_ok();
+                let pid = self.bench.console.pid();
+                let is_reset = fs::write(format!("/proc/{pid}/clear_refs"), "5").is_ok();
                 let started = Instant::now();
                 let answer = api()?;
-                ((started.elapsed(), is_reset.then(|| peak(&process)).flatten()), answer)
+                ((started.elapsed(), weir_e2e::peak_memory(pid).ok().filter(|_| is_reset)), answer)
             }
             Way::Cli => {
                 let (mut weir, file) = (self.bench.command(), self.bench.weir.file("answer", "")?);
@@ -220,10 +220,4 @@ impl Subject<'_> {
         let documents = serde_json::Deserializer::from_str(&answer).into_iter();
         Ok((cost, documents.collect::<Result<_, _>>()?))
     }
-}
-
-fn peak(process: &str) -> Option<u64> {
-    let status = fs::read_to_string(format!("{process}/status")).ok()?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
-    Some(line.split_whitespace().next()?.parse::<u64>().ok()? * 1024)
 }

@@ -8,9 +8,7 @@ const MIB: u64 = 1 << 20;
 
 /// The most that the process has held so far.
 fn peak(console: &Console) -> Result<u64> {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", console.pid()))?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("no VmHWM")?;
-    Ok(line.trim().trim_end_matches(" kB").parse::<u64>()? << 10)
+    weir_e2e::peak_memory(console.pid())
 }
 
 #[track_caller]

@@ -1,10 +1,9 @@
 //! A console with roles on: its start, its lists and its memory.
 
-use std::fs;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use weir_e2e::witness::Stock;
 use weir_e2e::{Console, Port};
@@ -70,11 +69,6 @@ pub fn delete_all(topics: &[Stock]) -> Value {
     json!({ "delete-records": { "cuts": Vec::from_iter(cuts) } })
 }
 
-/// The most memory that a running process has had resident.
 pub fn peak_memory(pid: u32) -> Result<Figure> {
-    let status = fs::read_to_string(format!("/proc/{pid}/status"));
-    let status = status.context("memory is read from Linux's /proc")?;
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
-    let kib: f64 = peak.context("the process has ended")?.trim_end_matches("kB").trim().parse()?;
-    Ok(Figure::Mebibytes(kib / 1024.0))
+    Ok(Figure::Mebibytes(weir_e2e::peak_memory(pid)? as f64 / f64::from(1 << 20)))
 }
