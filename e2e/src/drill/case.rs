@@ -107,8 +107,8 @@ impl Case {
     fn cost(&self) -> f64 {
         match (self.operation.is_cluster_wide, self.fault.kills()) {
             (false, _) => 1.0,
-            (true, None) => 2.0,
-            (true, Some(_)) => 8.0,
+            (true, None) => 3.0,
+            (true, Some(_)) => 10.0,
         }
     }
 }
