@@ -77,7 +77,8 @@ fn a_groups_name_in_an_export_and_in_a_route() {
         let rows =
             vec![OffsetRow { group: Some(name.into()), topic: "t".into(), partition, offset }];
         let file = offsets::write(&rows);
-        assert!(!file.trim_start_matches(['"', ' ']).starts_with(['=', '+', '@']));
+        let cell = file.strip_prefix('"').unwrap_or(&file);
+        assert!(!cell.trim_start().starts_with(['=', '+', '@']));
         assert_eq!(upload(file.as_bytes(), offsets::parse), Ok(rows));
         let route = into_route(name);
         assert!(from_route(&route) == name && route != "." && route != "..");

@@ -5,7 +5,7 @@ use std::{fs, process::Command};
 use crate::support::*;
 
 const MOST: usize = 200_000;
-/// Of address space, of which the allocator reserves 1 GiB at once.
+/// Of writable address space, which counts threads' stacks and what is only reserved.
 const MEMORY_KIB: u64 = 2 << 20;
 const SECONDS: u64 = 60;
 
