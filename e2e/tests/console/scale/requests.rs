@@ -14,29 +14,29 @@ type Cost = (usize, usize);
 /// `{topics}` stands for a flag for each of 50 topics. In order, since some act on what others left.
 #[rustfmt::skip]
 const BUDGETS: &[(&str, Cost)] = &[
-    ("get-offsets", (0, 0)),
-    ("consumer-groups --list", (0, 0)),
-    ("consumer-groups --describe --all-groups", (0, 0)),
-    ("consumer-groups --describe --group wide", (0, 0)),
-    ("consumer-groups --reset-offsets --group wide --all-topics --to-earliest --execute", (0, 0)),
-    ("runs undo {run} --yes", (0, 0)),
-    ("consumer-groups --reset-offsets --group wide --all-topics --by-duration PT1H --execute", (0, 0)),
-    ("consumer-groups --reset-offsets --all-groups --all-topics --to-latest --execute", (0, 0)),
-    ("consumer-groups --delete-offsets --group wide {topics} --yes", (0, 0)),
-    ("delete-records {topics} --before-offset 5 --yes", (0, 0)),
-    ("delete-records {topics} --older-than PT0S --yes", (0, 0)),
-    ("delete-records --topic t50 --topic t51 --topic t52 --all --method retention --yes", (0, 0)),
-    ("delete-records --topic t53 --topic t54 --topic t55 --all --method recreate --yes", (0, 0)),
-    ("topics --delete --topic t56 --topic t57 --topic t58 --yes", (0, 0)),
-    ("topics --create --topic new --partitions 50 --replication-factor 1 --yes", (0, 0)),
-    ("consumer-groups --delete --all-groups --yes", (0, 0)),
-    ("reassign-partitions --generate {topics} --broker-list 1,2", (0, 0)),
-    ("reassign-partitions --execute {moves} --throttle 1000 --accept-risk offline-broker", (0, 0)),
-    ("reassign-partitions --list", (0, 0)),
-    ("reassign-partitions --cancel-all --yes", (0, 0)),
-    ("leader-election --topic reordered --yes", (0, 0)),
+    ("get-offsets", (5, 0)),
+    ("consumer-groups --list", (3, 0)),
+    ("consumer-groups --describe --all-groups", (11, 0)),
+    ("consumer-groups --describe --group wide", (11, 0)),
+    ("consumer-groups --reset-offsets --group wide --all-topics --to-earliest --execute", (19, 1)),
+    ("runs undo {run} --yes", (20, 1)),
+    ("consumer-groups --reset-offsets --group wide --all-topics --by-duration PT1H --execute", (21, 1)),
+    ("consumer-groups --reset-offsets --all-groups --all-topics --to-latest --execute", (24, 61)),
+    ("consumer-groups --delete-offsets --group wide {topics} --yes", (13, 1)),
+    ("delete-records {topics} --before-offset 5 --yes", (23, 2)),
+    ("delete-records {topics} --older-than PT0S --yes", (25, 2)),
+    ("delete-records --topic t50 --topic t51 --topic t52 --all --method retention --yes", (24, 2)),
+    ("delete-records --topic t53 --topic t54 --topic t55 --all --method recreate --yes", (16, 3)),
+    ("topics --delete --topic t56 --topic t57 --topic t58 --yes", (25, 1)),
+    ("topics --create --topic new --partitions 50 --replication-factor 1 --yes", (1, 2)),
+    ("consumer-groups --delete --all-groups --yes", (22, 2)),
+    ("reassign-partitions --generate {topics} --broker-list 1,2", (5, 0)),
+    ("reassign-partitions --execute {moves} --throttle 1000 --accept-risk offline-broker", (11, 4)),
+    ("reassign-partitions --list", (8, 0)),
+    ("reassign-partitions --cancel-all --yes", (8, 4)),
+    ("leader-election --topic reordered --yes", (2, 1)),
 ];
-const REFRESH: usize = 0;
+const REFRESH: usize = 13;
 
 #[test]
 fn no_command_or_refresh_makes_more_requests_than_its_budget() -> Result<()> {
