@@ -315,9 +315,9 @@ impl Execution {
         };
     }
 
-    /// Kafka gets there by itself, whether or not the run is still watching.
+    /// Kafka gets to its item's goal by itself, whether or not the run is still watching.
     pub fn only_waits(&self, step: usize) -> bool {
-        matches!(self.steps[step].action, AnyAction::Await(_))
+        matches!(&self.steps[step].action, AnyAction::Await(wait) if wait.ends_its_item())
     }
 
     pub fn is_compensation(&self, step: usize) -> bool {

@@ -159,7 +159,7 @@ impl Execution {
             }
             Err(halt) | Ok((_, Err(halt))) => give_up(halt.to_string()),
             Ok((_, Ok(Some(write)))) => match interruption {
-                Some(reason) => Decision::End(Outcome::Skipped, Some(reason.into())),
+                Some(reason) => give_up(reason.into()),
                 None if expired && self.steps[step].action.is_destructive() => {
                     let reason = "the plan expired before this was done".into();
                     Decision::End(Outcome::Skipped, Some(reason))

@@ -106,7 +106,10 @@ impl Round<'_> {
                             // A retry that was never sent does not settle what an earlier try did.
                             let in_doubt =
                                 failure_of(&outcomes[index]).is_some_and(Failure::leaves_doubt);
-                            if C::WRITES && in_doubt && failure.stage != Stage::Answered {
+                            // Nor does a group's absence, which may be that try's doing.
+                            let settles = failure.stage == Stage::Answered
+                                && !failure.is(ResponseError::GroupIdNotFound);
+                            if C::WRITES && in_doubt && !settles {
                                 continue;
                             }
                         }
