@@ -16,6 +16,7 @@ mod replicas;
 mod rule;
 mod stage;
 mod transfer;
+mod verify;
 
 use std::{
     collections::HashMap,

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, future::pending, time::Duration};
 
 use itertools::{Itertools, izip};
-use tokio::time::{Instant, sleep};
+use tokio::time::sleep;
 use weir_shared::{
     kafka::{Reply, Write},
     run::{Outcome, RunState},
@@ -12,16 +12,10 @@ use weir_shared::{
 
 use super::{
     execution::Execution,
-    judge::{Attempt, Judgement, judge, shows_goal},
+    judge::{Attempt, Judgement, judge},
+    verify::QUICK,
 };
 use crate::clock;
-
-/// A run that takes longer than this to verify shows as waiting.
-const QUICK: Duration = Duration::from_secs(1);
-/// More steps than this are dear to look at.
-const MANY: usize = 200;
-/// How often a compensation that Kafka refuses outright is tried. Otherwise there is no limit.
-const MOST_REFUSALS: u32 = 10;
 
 /// What the recheck makes of a step.
 enum Decision {
@@ -46,7 +40,7 @@ impl Execution {
         }
     }
 
-    async fn attempt(&mut self, steps: &[usize]) {
+    pub(super) async fn attempt(&mut self, steps: &[usize]) {
         for &step in steps {
             if let Some((outcome, reason)) = self.is_open(step).then(|| self.excuse(step)).flatten()
             {
@@ -201,105 +195,5 @@ impl Execution {
         }
         let replies = self.deliver(steps, writes).await;
         replies.into_iter().map(|(step, reply)| (step, Attempt::Sent(reply))).collect()
-    }
-
-    /// Reads until Kafka has settled every attempt, or patience has run out.
-    async fn verify(&mut self, mut attempts: Vec<(usize, Attempt)>) {
-        let started = Instant::now();
-        let mut pause = Duration::from_millis(1);
-        let mut cut_short = self.adopted.then(|| "the run was interrupted".to_owned());
-        while !attempts.is_empty() {
-            let steps = attempts.iter().map(|(step, _)| *step).collect_vec();
-            let waited = started.elapsed();
-            let seen = self.observe(&steps, |step, facts| step.action.look(facts)).await;
-            let mut undecided = Vec::new();
-            for ((step, mut attempt), seen) in izip!(attempts, seen) {
-                // Kafka refuses a second try when the first has arrived after all.
-                if matches!(attempt, Attempt::Sent(Reply::Refused(_)))
-                    && self.resent.contains(&step)
-                    && seen.as_ref().is_ok_and(shows_goal)
-                {
-                    attempt = Attempt::Sent(Reply::Unsure("the first try went unanswered".into()));
-                }
-                // It has fallen due since the recheck, so it stays open and is sent next time.
-                if attempt == Attempt::None
-                    && self.is_compensation(step)
-                    && seen.as_ref().is_ok_and(|sight| sight.goal == Goal::NotYet)
-                    && self.may_try_again(step)
-                {
-                    continue;
-                }
-                let timed_out = waited.as_secs() >= self.steps[step].action.patience();
-                let judgement = judge(&seen, &attempt, waited, timed_out);
-                if let Ok(sight) = seen {
-                    self.note_found(step, sight.found);
-                }
-                match (judgement, &cut_short) {
-                    (Some(judgement), _) => self.conclude(step, judgement),
-                    (None, Some(reason)) if attempt == Attempt::Awaited => {
-                        self.settle(step, Outcome::Failed, Some(reason.clone()));
-                    }
-                    (None, _) => undecided.push((step, attempt)),
-                }
-            }
-            attempts = undecided;
-            if attempts.is_empty() {
-                return;
-            }
-            if attempts.iter().any(|(_, attempt)| *attempt == Attempt::Awaited) {
-                // One topic's purge does not go on because another's does.
-                Box::pin(self.attempt(&self.due_compensations())).await;
-            }
-            if waited > QUICK {
-                let compensating = attempts.iter().any(|(step, _)| self.is_compensation(*step));
-                self.report(if compensating { RunState::Compensating } else { RunState::Waiting })
-                    .await;
-            }
-            let stopping = self.engine.stopping.is_cancelled().then(|| "Weir was stopped".into());
-            cut_short = cut_short.or(stopping);
-            if cut_short.is_none() {
-                cut_short = self.interruption().await;
-            }
-            sleep(pause).await;
-            pause = (pause * 3 / 2).min(QUICK / 2);
-            if let Some(last @ (_, Attempt::Sent(_))) = attempts.get(MANY..).and_then(<[_]>::last) {
-                self.await_sign(last, pause).await;
-            }
-        }
-    }
-
-    /// Looking at many steps again and again takes from brokers the time that they need to catch
-    /// up. So one is watched for them all, until it is settled or a moment has passed.
-    async fn await_sign(&self, (step, attempt): &(usize, Attempt), pause: Duration) {
-        let began = Instant::now();
-        while began.elapsed() < QUICK / 2 {
-            let seen = self.observe(&[*step], |step, facts| step.action.look(facts)).await;
-            if seen.iter().any(|seen| judge(seen, attempt, Duration::ZERO, false).is_some()) {
-                return;
-            }
-            sleep(pause.max(began.elapsed() / 4)).await;
-        }
-    }
-
-    /// Ends a step as judged, unless it is a compensation that deserves another try.
-    fn conclude(&mut self, step: usize, Judgement { outcome, mut reason }: Judgement) {
-        if self.is_compensation(step) && outcome == Outcome::Unknown {
-            return;
-        }
-        if self.is_compensation(step) && outcome == Outcome::Failed {
-            if self.may_try_again(step) {
-                return;
-            }
-            reason =
-                reason.map(|why| format!("it could not be put back, so do that by hand: {why}"));
-        }
-        self.settle(step, outcome, reason);
-    }
-
-    /// Counts a try of a compensation that came to nothing.
-    fn may_try_again(&mut self, step: usize) -> bool {
-        let refusals = self.refusals.entry(step).or_default();
-        *refusals += 1;
-        *refusals < MOST_REFUSALS
     }
 }

@@ -296,6 +296,43 @@ fn records_being_written_or_still_unread_go_only_with_the_risk_accepted() -> Res
 }
 
 #[test]
+fn a_record_written_during_the_purge_stops_it_and_stays() -> Result<()> {
+    let scene = Scene::shared()?;
+    let topics = Pair::held_up(&scene)?;
+    let run = scene.begin_waiting(&scene.plan(topics.request())?)?;
+    scene.fill(&topics.overriding, &[1])?;
+
+    let run = scene.run_when(&run, |run| run["results"][0]["outcome"] == "verified")?;
+    assert_eq!(scene.topic_overrides(&topics.overriding)?[RETENTION], WEEK);
+    assert_eq!(run["results"][3]["outcome"], "pending", "the other topic's purge goes on");
+    scene.ask_to_abort(&run)?;
+    let written = "failed: written after the review";
+    scene.finished(&run)?.assert("partial", &["verified", written, "verified", "failed: aborted"]);
+    topics.assert_restored(&scene, 0)
+}
+
+#[test]
+fn where_new_records_go_too_a_running_group_is_at_risk_although_caught_up() -> Result<()> {
+    let scene = Scene::shared()?;
+    let topic = scene.topic(&[5])?;
+    let group = scene.group(&topic, &[5])?;
+    let _reader = scene.kafka.start_consumer(Consumer::classic(&group, &[&topic]).paused())?;
+    assert_eq!(scene.plan(purge(&topic))?.notes(), [""; 2]);
+
+    let plan = scene.plan(with(purge(&topic), "expect_writes", true))?;
+    scene.fill(&topic, &[3])?;
+    let run = scene.apply_accepting(&plan, &["live-writes"])?;
+    run.assert("nothing-done", &["skipped: unread-records"; 2]);
+    assert_eq!(scene.kafka.start_offsets(&topic)?, [0]);
+
+    let plan = scene.plan(with(purge(&topic), "expect_writes", true))?;
+    scene.fill(&topic, &[2])?;
+    let run = scene.apply_accepting(&plan, &["live-writes", "unread-records"])?;
+    run.assert("succeeded", &["verified", "verified: 2 records written after the review went too"]);
+    Ok(())
+}
+
+#[test]
 fn the_retention_is_put_back_once_kafka_can_be_reached_again() -> Result<()> {
     let scene = Scene::shared()?;
     let topics = Pair::held_up(&scene)?;

@@ -87,6 +87,11 @@ pub trait Action {
         None
     }
 
+    /// The topic whose new records it would destroy, unreviewed, until it is compensated.
+    fn exposes(&self) -> Option<&WholeTopic> {
+        None
+    }
+
     /// Once sent, it may have changed Kafka although the goal does not show.
     fn can_be_half_done(&self) -> bool {
         false
