@@ -83,6 +83,8 @@ pub struct Restored {
     pub present: u64,
     /// The records in the span.
     pub wanted: u64,
+    /// Those of the present ones that now lie before the start of the log.
+    pub removed: u64,
 }
 
 /// What the review of a deletion says about a backup.

@@ -43,6 +43,12 @@ impl Ledger {
         self.placed.last().map(|last| Offset(last.offset.0.saturating_add(last.count.into())))
     }
 
+    /// How many records were written at offsets before this one.
+    pub fn placed_before(&self, offset: Offset) -> u64 {
+        let of = |placed: &Placed| placed.offset.distance_to(offset).min(placed.count.into());
+        self.placed.iter().map(of).sum()
+    }
+
     pub fn place(&mut self, record: u64, offset: Offset) {
         let follows = self.written() == record && self.end() == Some(offset);
         match self.placed.last_mut().filter(|last| follows && last.count < u32::MAX) {

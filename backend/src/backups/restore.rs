@@ -47,6 +47,7 @@ impl Backups {
         let restored = |(task, wanted): (Task, u64)| Restored {
             present: task.ledger.written().min(wanted),
             wanted,
+            removed: task.ledger.placed_before(task.log.start),
         };
         found.into_iter().map(|it| it.map(restored).map_err(|error| cause(&error))).collect()
     }

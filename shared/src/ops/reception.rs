@@ -2,11 +2,46 @@
 
 use crate::{
     backup::Part,
-    ids::{Timestamp, TopicName},
+    facts::Facts,
+    ids::{Timestamp, TopicName, TopicPartition},
     kafka::Settings,
-    note::Note,
+    note::{Note, Risk},
     text::{bytes, duration},
 };
+
+/// The most that Kafka adds to a record, which it does when the record has a batch to itself.
+const OVERHEAD: u64 = 100;
+
+/// The risk to the records that the partition holds already, if `records` of `part` are added.
+pub fn displacement(
+    facts: &Facts,
+    at: &TopicPartition,
+    settings: &Settings,
+    part: &Part,
+    records: u64,
+) -> Option<Note> {
+    let added = records.saturating_mul(part.largest.saturating_add(OVERHEAD));
+    let may_outgrow =
+        |most| facts.sizes.get(at).map_or(true, |size| size.saturating_add(added) > most);
+    let how = if settings.has_cleanup_policy("compact") {
+        "Compaction keeps a restored value in place of its key's newer one"
+    } else if settings.has_cleanup_policy("delete")
+        && limit(settings, "retention.bytes").is_some_and(may_outgrow)
+    {
+        "To stay within retention.bytes, Kafka may remove them to make room"
+    } else {
+        return None;
+    };
+    let message = format!(
+        "{} holds other records, which are in no backup. {how}. Another topic would be safe.",
+        at.topic
+    );
+    Some(Note::risk(Risk::NewerRecords, message))
+}
+
+fn limit(settings: &Settings, key: &str) -> Option<u64> {
+    settings.value(key)?.parse().ok()
+}
 
 /// The warnings, or the refusal.
 pub fn of(
@@ -15,7 +50,7 @@ pub fn of(
     part: &Part,
     now: Timestamp,
 ) -> Result<Vec<Note>, Note> {
-    let limit = |key| settings.value(key).and_then(|value| value.parse::<u64>().ok());
+    let limit = |key| limit(settings, key);
     let is_compacted = settings.has_cleanup_policy("compact");
     let is_restamped = settings.value("message.timestamp.type") == Some("LogAppendTime");
     let stamped = |time: Option<Timestamp>| time.filter(|_| !is_restamped);

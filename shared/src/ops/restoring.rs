@@ -94,10 +94,20 @@ impl<'a> Return<'a> {
                 let restoring = self.restoring(span);
                 let restored = *facts.restored.get(&restoring)?;
                 show(restored, item);
+                let Restored { present, wanted, removed } = restored;
+                if present == wanted && removed > 0 {
+                    let message = "They were restored before, and some have been removed again. \
+                                   Restore them to another topic.";
+                    return Err(Note::refusal("partly-removed", message).counting(removed));
+                }
+                let holds_others = log.records() > present.saturating_sub(removed);
                 if item.is_change() {
                     item.notes = reception::of(self.into, settings, part, context.now)?;
+                    let risk = || reception::displacement(facts, &at, settings, part, wanted - present);
+                    item.notes.extend(holds_others.then(risk).flatten());
                 }
-                Ok(Restore { restoring, topic: Receiver::Reviewed(topic_id) })
+                let needs_empty_log = !holds_others && settings.has_cleanup_policy("compact");
+                Ok(Restore { restoring, topic: Receiver::Reviewed(topic_id), needs_empty_log })
             });
         }
         Ok(())
@@ -120,9 +130,10 @@ impl<'a> Return<'a> {
             let (item, restore) =
                 draft.consider(Subject::Records(restoring.into.clone()), |item| {
                     item.span = Some(part.span);
-                    show(Restored { present: 0, wanted: part.records }, item);
+                    show(Restored { present: 0, wanted: part.records, removed: 0 }, item);
                     item.notes = reception::of(self.into, &settings, part, context.now)?;
-                    Ok(Restore { restoring, topic: Receiver::Created })
+                    let needs_empty_log = settings.has_cleanup_policy("compact");
+                    Ok(Restore { restoring, topic: Receiver::Created, needs_empty_log })
                 });
             if let Some(restore) = restore {
                 let led = Await::Leader { partition: restore.restoring.into.clone() };
@@ -143,7 +154,7 @@ impl<'a> Return<'a> {
     }
 }
 
-fn show(Restored { present, wanted }: Restored, item: &mut Item) {
+fn show(Restored { present, wanted, .. }: Restored, item: &mut Item) {
     (item.before, item.after) = (Some(Value::Records(present)), Some(Value::Records(wanted)));
 }
 

@@ -52,6 +52,8 @@ impl Action for Save {
 pub struct Restore {
     pub restoring: Restoring,
     pub topic: Receiver,
+    /// The topic is compacted, and the review saw no record that a restored one could replace.
+    pub needs_empty_log: bool,
 }
 
 /// The topic that takes the records.
@@ -68,13 +70,20 @@ impl Action for Restore {
         if let Receiver::Reviewed(id) = &self.topic {
             same_topic(facts, &self.restoring.into.topic, id)?;
         }
-        let Restored { present, wanted } = *facts.restored.get(&self.restoring)?;
+        let Restored { present, wanted, .. } = *facts.restored.get(&self.restoring)?;
         Ok(Sight::of(Value::Records(present), present == wanted))
     }
 
     fn prepare(&self, facts: &Facts) -> Result<Option<Write>, Halt> {
         if facts.backups.get(&self.restoring.backup)?.is_none() {
             return stale("the backup expired or was deleted after the review");
+        }
+        // One that has begun is finished.
+        if self.needs_empty_log
+            && facts.log(&self.restoring.into)?.records() > 0
+            && facts.restored.get(&self.restoring)?.present == 0
+        {
+            return stale("records were written after the review, and these could replace them");
         }
         Ok(Some(Write::Restore(self.restoring.clone())))
     }

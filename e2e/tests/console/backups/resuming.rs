@@ -101,6 +101,8 @@ fn a_restore_begins_anew_once_all_that_it_wrote_has_been_deleted() -> Result<()>
     let topic = scene.topic_of(&[], &records)?;
     let deletion = scene.empty(&topic)?;
     scene.succeed(restore(&deletion))?;
+    scene.kafka.delete_records(&topic, 0, 15)?;
+    assert_eq!(scene.plan(restore(&deletion))?.notes(), ["!partly-removed"]);
     scene.kafka.delete_records(&topic, 0, 20)?;
     scene.succeed(restore(&deletion))?;
     assert_eq!(scene.contents(&topic)?, records);

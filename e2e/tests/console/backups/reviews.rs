@@ -56,9 +56,21 @@ fn a_restores_review_says_what_the_topic_will_do_to_the_records() -> Result<()> 
     let (_, plain) = review(&[], &[], "new-offsets")?;
     assert_mentions(&plain.says("new-offsets"), &["new offsets", "see them again"]);
     review(&[("retention.ms", "60000")], &[], "new-offsets retention-removes")?;
-    for held in [&[Exact::new("key-1", "newer")][..], &[]] {
-        review(&[("cleanup.policy", "compact")], held, "new-offsets old-values-win")?;
-    }
+
+    let (compacted, newer) = ([("cleanup.policy", "compact")], [Exact::new("key-1", "newer").at(now())]);
+    let (topic, plan) = review(&compacted, &newer, "new-offsets old-values-win ?newer-records")?;
+    scene.apply(&plan)?.assert("nothing-done", &["skipped: newer-records"]);
+    assert_eq!(scene.contents(&topic)?, newer);
+    let (topic, plan) = review(&compacted, &[], "new-offsets old-values-win")?;
+    scene.kafka.write(&topic, &newer)?;
+    scene.apply(&plan)?.assert("nothing-done", &["skipped: written after the review"]);
+    let plan = scene.plan(with(undo_of(&deletion), "into", &topic))?;
+    scene.apply_accepting(&plan, &["newer-records"])?.assert("succeeded", &["verified"]);
+    assert_eq!(scene.contents(&topic)?, [&newer[..], &records].concat());
+
+    review(&[("retention.bytes", "200")], &newer, "new-offsets retention-removes ?newer-records")?;
+    review(&[("retention.bytes", "200")], &[], "new-offsets retention-removes")?;
+    review(&[("retention.bytes", "1000000")], &newer, "new-offsets retention-removes")?;
 
     let (restamping, began) = ([("message.timestamp.type", "LogAppendTime")], now());
     let (topic, plan) = review(&restamping, &[], "new-offsets timestamps-replaced")?;
