@@ -64,7 +64,7 @@ pub enum Position {
 }
 
 /// What a broker found at a [`Position`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mark {
     pub offset: Offset,
     pub timestamp: Option<Timestamp>,

@@ -202,7 +202,11 @@ fn plan_partition(
         item.notes.extend(unread_records(readers, at, log, to));
     }
     let losers = KnownLosers::among(readers, readers.behind(at, log, to));
-    Ok(MoveLogStart { partition: at.clone(), topic_id, to, losers })
+    let first_record = match topic_id {
+        Some(_) => None,
+        None => facts.mark(at, MoveLogStart::FIRST_RECORD)?,
+    };
+    Ok(MoveLogStart { partition: at.clone(), topic_id, to, losers, first_record })
 }
 
 /// The time is looked up only after `log` was read, so "no newer record" cannot take one that

@@ -91,7 +91,7 @@ impl Draft {
         let topic = names.find_map(|name| facts.topics.peek(name)?.as_ref());
         if topic.is_some_and(|topic| topic.id.is_none()) {
             let message = "This cluster has no topic ids, so a topic that is deleted and created \
-                           again after this review would be taken for the same one. They come with \
+                           again after this review could be taken for the same one. They come with \
                            inter.broker.protocol.version 2.8.";
             self.notes.push(Note::warning("no-topic-ids", message));
         }

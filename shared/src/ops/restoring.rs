@@ -27,6 +27,8 @@ pub struct Return<'a> {
     into: &'a TopicName,
     /// The topic as it was, to create it again if it is gone.
     pub deleted: Option<&'a TopicSpec>,
+    /// Its deletion was verified, so a topic of its name is another one.
+    pub is_gone: bool,
     /// Partitions that were saved, and then not deleted from after all.
     pub spared: BTreeSet<PartitionId>,
 }
@@ -35,7 +37,7 @@ impl<'a> Return<'a> {
     pub fn of(backup: &'a Backup, into: Option<&'a TopicName>) -> Result<Self, Invalid> {
         let into = into.unwrap_or(&backup.topic);
         check_topic_name(into)?;
-        Ok(Self { backup, into, deleted: None, spared: BTreeSet::new() })
+        Ok(Self { backup, into, deleted: None, is_gone: false, spared: BTreeSet::new() })
     }
 
     pub fn plan(&self, facts: &Facts, context: &Context, draft: &mut Draft) {
@@ -71,7 +73,7 @@ impl<'a> Return<'a> {
         let topic = existing_topic(facts, self.into)?;
         context.policy.allows_writing(self.into, topic)?;
         let settings = settings?;
-        let is_source = *self.into == self.backup.topic && topic.id == self.backup.topic_id;
+        let is_source = !self.is_gone && *self.into == self.backup.topic && topic.id == self.backup.topic_id;
         for part in self.parts() {
             let at = self.into.partition(part.span.partition);
             let log = topic.partition(at.partition).map(|_| facts.log(&at));

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::{Action, Halt, Lock, Sight, same_topic, stale};
 use crate::{
     facts::Facts,
-    ids::{GroupId, Offset, TopicId, TopicPartition},
-    kafka::{Acl, AclOperation, Position, Write},
+    ids::{GroupId, Offset, Timestamp, TopicId, TopicPartition},
+    kafka::{Acl, AclOperation, Mark, Position, Write},
     plan::Value,
     readers::{Reader, Readers},
 };
@@ -19,6 +19,13 @@ pub struct MoveLogStart {
     pub topic_id: Option<TopicId>,
     pub to: Offset,
     pub losers: KnownLosers,
+    /// Where there is no topic id, this tells the log from a namesake's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_record: Option<Mark>,
+}
+
+impl MoveLogStart {
+    pub const FIRST_RECORD: Position = Position::Time(Timestamp(0));
 }
 
 /// The running groups that the review said would lose something.
@@ -68,6 +75,11 @@ impl Action for MoveLogStart {
         let log = facts.log(&self.partition)?;
         if self.to > log.end {
             return Err(Halt::Stale(format!("the log has shrunk, and now ends at {}", log.end)));
+        }
+        if self.topic_id.is_none()
+            && facts.mark(&self.partition, Self::FIRST_RECORD)? != self.first_record
+        {
+            return stale("its first record has changed, so it may be another topic of this name");
         }
         self.losers.cover(readers, readers.behind(&self.partition, log, self.to))?;
         Ok(Some(Write::DeleteRecords { partition: self.partition.clone(), before: self.to }))

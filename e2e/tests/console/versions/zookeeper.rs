@@ -83,6 +83,18 @@ pub fn topics_without_ids_are_emptied_and_deleted_but_not_recreated(scene: &Scen
     succeed(scene, undo_of(&deletion))?;
     assert_eq!(scene.kafka.end_offsets(&topic)?, [8]);
 
+    // A namesake's records are neither deleted, nor taken for those that an undo is to restore.
+    let earlier = scene.plan(delete_before(&topic, 6))?;
+    let deletion = scene.change(with(delete_topic(&topic), "backup", true))?;
+    eventually("the name to be free", || {
+        Ok(scene.kafka.create_topic(NewTopic::new(&topic, 1)).is_ok())
+    })?;
+    scene.fill(&topic, &[10])?;
+    scene.apply(&earlier)?.assert("nothing-done", &["skipped: its first record has changed"]);
+    assert_eq!(scene.kafka.start_offsets(&topic)?, [0]);
+    succeed(scene, undo_of(&deletion))?;
+    assert_eq!(scene.kafka.end_offsets(&topic)?, [15]);
+
     assert_exit(
         &scene.cli(&format!("topics --delete --topic {topic} --yes"))?,
         0,
