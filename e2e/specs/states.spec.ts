@@ -11,7 +11,19 @@ test("without the token the page says how to get in, and the link does", async (
 
   await page.goto(`${origin}/?token=${TOKEN}`);
   await expect(table(page, "Brokers")).toBeVisible();
-  expect(page.url()).not.toContain(TOKEN);
+  expect(page.url()).toBe(`${origin}${CLUSTER}`);
+
+  // The cookie, which other ports of the host get too, is not enough without the page's key.
+  expect((await page.request.get(`${origin}/api/v1/session`)).status()).toBe(401);
+  const tab = await page.context().newPage();
+  const events = tab.waitForResponse(/\/api\/v1\/events/);
+  await tab.goto(`${origin}/audit?search=private`);
+  const stream = await events;
+  expect(stream.status()).toBe(200);
+  expect(await stream.request().headerValue("referer")).toBe(`${origin}/`);
+  const download = tab.waitForEvent("download");
+  await link(tab, "Export CSV").click();
+  expect(await (await download).failure()).toBeNull();
 });
 
 test("a read-only console reviews, and says why it does not apply", async ({ page, serve }) => {

@@ -14,6 +14,7 @@ use weir_shared::api::{Problem, ProblemCode};
 use crate::{
     address,
     console::{cluster, console},
+    key,
 };
 
 #[derive(Clone, PartialEq)]
@@ -90,9 +91,10 @@ impl Call {
     }
 
     async fn response(&self, abort: Option<&AbortSignal>) -> Result<Response, Problem> {
+        let url = key::signed(self.url.clone());
         let request = match &self.body {
-            None => Request::get(&self.url).abort_signal(abort).build(),
-            Some(body) => Request::post(&self.url)
+            None => Request::get(&url).abort_signal(abort).build(),
+            Some(body) => Request::post(&url)
                 .abort_signal(abort)
                 .header("Content-Type", "application/json")
                 .body(body),

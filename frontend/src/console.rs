@@ -13,7 +13,7 @@ use weir_shared::{
     text,
 };
 
-use crate::{address, api::Call};
+use crate::{address, api::Call, key};
 
 #[derive(Clone, Copy)]
 pub struct Console {
@@ -187,7 +187,7 @@ impl Console {
     }
 
     fn open_stream(self) {
-        let Ok(stream) = EventSource::new(&address::api(&["events"])) else { return };
+        let Ok(stream) = EventSource::new(&key::signed(address::api(&["events"]))) else { return };
         let on_message = Closure::<dyn Fn(MessageEvent)>::new(move |message: MessageEvent| {
             let data = message.data().as_string().unwrap_or_default();
             if let Ok(event) = weir_shared::json::from_str(&data) {

@@ -17,6 +17,9 @@ use crate::{
 /// The largest request body or file, in bytes.
 pub const MAX_UPLOAD: usize = 16 << 20;
 
+/// The parameter without which the cookie from the printed link admits nobody.
+pub const PAGE_KEY: &str = "page-key";
+
 /// A name as it stands in a route, before it is percent-encoded. Clients resolve `.` and `..`
 /// however they are escaped, and a group may be so named, so a name of only dots gets two more.
 pub fn into_route(name: &str) -> String {

@@ -58,11 +58,18 @@ fn by_default_the_printed_link_carries_a_fresh_token_that_becomes_a_cookie() -> 
     assert_eq!(scene.console.get("/?token=wrong")?.header("set-cookie"), None);
 
     let reply = scene.console.get(&first)?;
-    assert_eq!(reply.header("location"), Some("/"));
+    let key = reply.header("location").unwrap().strip_prefix("/#").unwrap();
     let cookie = reply.header("set-cookie").unwrap();
     assert_mentions(cookie, &["HttpOnly", "SameSite=Strict"]);
     let headers = [("Cookie", cookie.split(';').next().unwrap())];
-    scene.console.request("GET", "/api/v1/session", &headers, "")?.success()?;
+    let topics = |query: &str, headers: &[_]| {
+        scene.console.request("GET", &format!("/api/v1/clusters/default/topics?{query}"), headers, "")
+    };
+    topics(&format!("limit=1&{key}"), &headers)?.success()?;
+    // Any other port of the host gets the cookie, and a proxy's log the key.
+    for (query, headers) in [("limit=1", &headers[..]), ("page-key=guessed", &headers), (key, &[])] {
+        assert_problem(&topics(query, headers)?, 401, "unauthenticated", &[]);
+    }
 
     scene.console.restart()?;
     assert_ne!(link(&scene.console), first);
@@ -207,7 +214,7 @@ fn under_a_base_path_everything_keeps_the_prefix_whether_a_proxy_strips_it_or_no
         }
         console.get(&format!("{prefix}/api/v1/session"))?.success()?;
         let sign_in = console.request("GET", &format!("{home}?token={token}"), &[], "")?;
-        assert_eq!(sign_in.header("location"), Some("/tools/kafka/"), "{home}");
+        assert!(sign_in.header("location").unwrap().starts_with("/tools/kafka/#"), "{home}");
         assert_mentions(sign_in.header("set-cookie").unwrap(), &["Path=/tools/kafka"]);
     }
 

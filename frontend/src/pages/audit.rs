@@ -16,6 +16,7 @@ use crate::{
     address::{self, Address},
     api::Call,
     console::console,
+    key,
     remote::Remote,
     rights, router,
     ui::{self, Column, Frame, Live, PAGE, Row, Rows, Table, Tone},
@@ -77,7 +78,8 @@ fn trail() -> AnyView {
     });
     let export = |label: &'static str, format: &'static str| {
         let href = move || {
-            address::with_query(filtered(&["audit", "export"], filters), &[("format", format)])
+            let route = filtered(&["audit", "export"], filters);
+            key::signed(address::with_query(route, &[("format", format)]))
         };
         view! { <a class="button" download="" href=href>{label}</a> }.into_any()
     };

@@ -9,6 +9,7 @@ use crate::{
     api::Call,
     change::Sender,
     console::{cluster, console},
+    key,
     ops::restore_records,
     rights,
     ui::{self, Column, Draw, Frame, Live, Row},
@@ -73,7 +74,7 @@ impl Draw for Actions {
     fn draw(&self) -> AnyView {
         let (id, sender, console) = (self.id.clone(), self.sender, console());
         let restore = restore_records::FORM.link_as("Restore", "button small", &[("backup", &id)]);
-        let file = address::cluster_api(&cluster(), &["backups", &id, "download"]);
+        let file = key::signed(address::cluster_api(&cluster(), &["backups", &id, "download"]));
         let download = view! { <a class="button small" href=file download="">"Download"</a> };
         let delete = move || {
             let call = Call::act(&["clusters", &cluster(), "backups", &id, "delete"]);

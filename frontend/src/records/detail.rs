@@ -14,6 +14,7 @@ use super::{
 use crate::{
     address,
     api::Call,
+    key,
     remote::Remote,
     rights, router,
     ui::{self, Cell, Draw, Icon, Live, Tone},
@@ -168,8 +169,9 @@ impl Draw for Takeaway {
             "Key" => ("Copy the key", "Download the key"),
             _ => ("Copy the value", "Download the value"),
         };
+        let href = key::signed(self.href.clone());
         let save = view! {
-            <a class="icon-button" download="" href=self.href.clone() aria-label=save title=save>
+            <a class="icon-button" download="" href=href aria-label=save title=save>
                 {Icon::DOWNLOAD.view()}
             </a>
         };

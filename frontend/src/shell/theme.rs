@@ -1,12 +1,13 @@
 //! Light or dark: the system's choice until a person makes their own.
 
 use leptos::prelude::{document, window};
-use web_sys::Storage;
+
+use crate::storage;
 
 const KEY: &str = "weir-theme";
 
 pub fn restore() {
-    if let Some(theme) = storage().and_then(|storage| storage.get_item(KEY).ok()?) {
+    if let Some(theme) = storage::get(KEY) {
         show(&theme);
     }
 }
@@ -17,13 +18,9 @@ pub fn toggle() {
     let dark = chosen.map_or(system.is_some_and(|query| query.matches()), |theme| theme == "dark");
     let theme = if dark { "light" } else { "dark" };
     show(theme);
-    _ = storage().map(|storage| storage.set_item(KEY, theme));
+    storage::set(KEY, theme);
 }
 
 fn show(theme: &str) {
     _ = document().document_element().map(|root| root.set_attribute("data-theme", theme));
-}
-
-fn storage() -> Option<Storage> {
-    window().local_storage().ok()?
 }

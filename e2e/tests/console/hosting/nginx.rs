@@ -30,7 +30,7 @@ fn behind_nginx_everything_works_whether_it_strips_the_prefix_or_not() -> Result
         let upstream = console.url() + if strips { "/;" } else { ";" };
         let nginx =
             Nginx::start(Port::free()?, &SNIPPET.replace("http://127.0.0.1:8080;", &upstream))?;
-        let mut browser = Browser { origin: nginx.url(), cookie: String::new() };
+        let mut browser = Browser { origin: nginx.url(), cookie: String::new(), key: None };
 
         assert_eq!(browser.open(&format!("{PREFIX}/api/v1/session"))?.status, 401);
         for home in [PREFIX, &format!("{PREFIX}/")] {
@@ -83,10 +83,11 @@ fn assert_a_change_is_announced(scene: &Scene, browser: &Browser) -> Result<()> 
     Ok(())
 }
 
-/// Sends what a browser would, with one cookie.
+/// Sends what a browser would, with one cookie and the page's key.
 struct Browser {
     origin: String,
     cookie: String,
+    key: Option<String>,
 }
 
 impl Browser {
@@ -100,7 +101,10 @@ impl Browser {
             assert_mentions(attributes, &[&format!("Path={PREFIX}")]);
             cookie.clone_into(&mut self.cookie);
         }
-        let Some(next) = reply.header("location") else { return Ok(reply) };
+        let Some(mut next) = reply.header("location") else { return Ok(reply) };
+        if let Some((page, key)) = next.split_once("#page-key=") {
+            (next, self.key) = (page, Some(key.into()));
+        }
         assert!(next.starts_with(&format!("{PREFIX}/")) && next != path, "{path} leads to {next}");
         self.open(next)
     }
@@ -113,6 +117,8 @@ impl Browser {
     }
 
     fn sign<B>(&self, request: RequestBuilder<B>) -> RequestBuilder<B> {
-        request.header("Host", SITE).header("Cookie", &self.cookie)
+        let is_for_api = request.uri_ref().is_some_and(|uri| uri.path().contains("/api/"));
+        let key = self.key.iter().filter(|_| is_for_api).map(|key| ("page-key", key));
+        request.query_pairs(key).header("Host", SITE).header("Cookie", &self.cookie)
     }
 }
