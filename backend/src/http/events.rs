@@ -29,7 +29,7 @@ pub async fn stream(
     Who(caller): Who,
     pass: Option<Extension<Pass>>,
 ) -> Result<Events> {
-    let watch = pass.map(|Extension(pass)| pass.watch()).transpose()?;
+    let lapse = lapse(pass)?;
     let later = stream::unfold(engine.events.subscribe(), async |mut events| {
         loop {
             match events.recv().await {
@@ -54,17 +54,22 @@ pub async fn stream(
             }
         })
     });
-    let lapse = async {
-        match watch {
-            Some(watch) => watch.await,
-            None => pending().await,
-        }
-    };
     let events = stream::iter(now).chain(later).take_until(lapse).take_until(stopping);
     let events = Sse::new(events.map(|event| sse::Event::default().json_data(event)));
     // The header keeps nginx from holding events back.
     let headers = [("x-accel-buffering", "no")];
     Ok(Events((headers, events.keep_alive(KeepAlive::default())).into_response()))
+}
+
+/// Ends when the reader's sign-in does, or their roles change. Without a sign-in it never does.
+pub fn lapse(pass: Option<Extension<Pass>>) -> Result<impl Future<Output = ()>> {
+    let watch = pass.map(|Extension(pass)| pass.watch()).transpose()?;
+    Ok(async move {
+        match watch {
+            Some(watch) => watch.await,
+            None => pending().await,
+        }
+    })
 }
 
 fn status(engine: &Engine, name: &ClusterName, access: &Access) -> Option<Event> {

@@ -16,13 +16,16 @@ use axum::{
     },
     response::{IntoResponse, Response},
 };
-use futures::{StreamExt, future::pending};
+use futures::StreamExt;
 use weir_shared::{
     ids::{GroupId, PlanId, TopicName},
     records::{Boundary, ItemSlice, NextRecords, OneRecord, Record, RecordPage, RecordQuery},
 };
 
-use super::extract::{App, Body, Named, On, Query, Who};
+use super::{
+    events::lapse,
+    extract::{App, Body, Named, On, Query, Who},
+};
 use crate::{
     auth::Pass,
     engine::Engine,
@@ -46,13 +49,7 @@ pub async fn stream(
     pass: Option<Extension<Pass>>,
     Body(query): Body<RecordQuery>,
 ) -> Result<Lines> {
-    let watch = pass.map(|Extension(pass)| pass.watch()).transpose()?;
-    let lapse = async {
-        match watch {
-            Some(watch) => watch.await,
-            None => pending().await,
-        }
-    };
+    let lapse = lapse(pass)?;
     let lines = reader.stream(query, lapse).await?.map(Ok::<_, Infallible>);
     // The second header keeps nginx from holding lines back.
     let headers = [("content-type", LINES), ("x-accel-buffering", "no")];
