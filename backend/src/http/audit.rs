@@ -1,10 +1,6 @@
 //! Searching and exporting the audit trail.
 
-use aide::{
-    OperationInput, OperationOutput,
-    generate::GenContext,
-    openapi::{self, Operation},
-};
+use aide::{OperationInput, OperationOutput, generate::GenContext, openapi::Operation};
 use axum::{
     Json,
     body::Body,
@@ -25,6 +21,7 @@ use weir_shared::{
 
 use super::{
     extract::{App, Query, Who},
+    openapi::{Responses, file_of},
     whole,
 };
 use crate::{
@@ -88,14 +85,9 @@ impl IntoResponse for Download {
 impl OperationOutput for Download {
     type Inner = String;
 
-    fn inferred_responses(
-        _: &mut GenContext,
-        _: &mut Operation,
-    ) -> Vec<(Option<u16>, openapi::Response)> {
+    fn inferred_responses(_: &mut GenContext, _: &mut Operation) -> Responses {
         let kinds = [ExportFormat::Csv, ExportFormat::Jsonl].map(media_type);
-        let content = kinds.into_iter().map(|kind| (kind.into(), Default::default())).collect();
-        let description = "A file, newest entry first.".into();
-        vec![(Some(200), openapi::Response { description, content, ..Default::default() })]
+        file_of(&kinds, "A file, newest entry first.")
     }
 }
 

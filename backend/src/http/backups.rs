@@ -1,10 +1,6 @@
 //! Backups, for those who may read their topics' records.
 
-use aide::{
-    OperationOutput,
-    generate::GenContext,
-    openapi::{self, Operation},
-};
+use aide::{OperationOutput, generate::GenContext, openapi::Operation};
 use axum::{
     Json,
     body::Body,
@@ -24,6 +20,7 @@ use weir_shared::{
 
 use super::{
     extract::{App, Named, On, Query, Who},
+    openapi::{Responses, file_of},
     whole,
 };
 use crate::{
@@ -156,12 +153,7 @@ impl IntoResponse for Download {
 impl OperationOutput for Download {
     type Inner = Vec<u8>;
 
-    fn inferred_responses(
-        _: &mut GenContext,
-        _: &mut Operation,
-    ) -> Vec<(Option<u16>, openapi::Response)> {
-        let content = [(TAR.into(), Default::default())].into_iter().collect();
-        let description = "The manifest, and a file for each partition.".into();
-        vec![(Some(200), openapi::Response { description, content, ..Default::default() })]
+    fn inferred_responses(_: &mut GenContext, _: &mut Operation) -> Responses {
+        file_of(&[TAR], "The manifest, and a file for each partition.")
     }
 }

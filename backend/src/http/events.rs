@@ -1,12 +1,8 @@
 //! The stream that tells pages when to fetch again.
 
-use aide::{
-    OperationOutput,
-    generate::GenContext,
-    openapi::{self, Operation},
-};
+use aide::{OperationOutput, generate::GenContext, openapi::Operation};
 use axum::{
-    Extension, Json,
+    Extension,
     response::{
         IntoResponse, Response,
         sse::{self, KeepAlive, Sse},
@@ -20,7 +16,10 @@ use futures::{
 use tokio::sync::broadcast::error::RecvError;
 use weir_shared::{access::Access, api::Event, ids::ClusterName};
 
-use super::extract::{App, Who};
+use super::{
+    extract::{App, Who},
+    openapi::{Responses, stream_of},
+};
 use crate::{auth::Pass, engine::Engine, error::Result};
 
 /// It ends when its reader's sign-in does, or their roles change. A page then connects again.
@@ -87,14 +86,7 @@ impl IntoResponse for Events {
 impl OperationOutput for Events {
     type Inner = Event;
 
-    fn inferred_responses(
-        context: &mut GenContext,
-        operation: &mut Operation,
-    ) -> Vec<(Option<u16>, openapi::Response)> {
-        let mut response =
-            Json::<Event>::operation_response(context, operation).unwrap_or_default();
-        let each = response.content.into_values().map(|each| ("text/event-stream".into(), each));
-        response.content = each.collect();
-        vec![(Some(200), response)]
+    fn inferred_responses(context: &mut GenContext, operation: &mut Operation) -> Responses {
+        stream_of::<Event>("text/event-stream", context, operation)
     }
 }

@@ -4,7 +4,7 @@ use aide::{
     OperationInput, OperationOutput,
     axum::ApiRouter,
     generate::GenContext,
-    openapi::{OpenApi, Operation, PathItem, SecurityScheme, Server},
+    openapi::{OpenApi, Operation, PathItem, Response, SecurityScheme, Server},
 };
 use axum::{Json, Router, body::Bytes, extract, http::header, routing::get};
 use heck::ToSnakeCase;
@@ -46,6 +46,26 @@ pub fn complete(item: &mut PathItem, path: &str, summary: &str) {
             Some(format!("{method}{}", path.replace('{', "by-")).to_snake_case());
         operation.summary = Some(summary.into());
     }
+}
+
+/// What an operation answers, by status.
+pub type Responses = Vec<(Option<u16>, Response)>;
+
+/// An answer of the media type `kind` that carries one `T` after another.
+pub fn stream_of<T: JsonSchema>(
+    kind: &str,
+    context: &mut GenContext,
+    operation: &mut Operation,
+) -> Responses {
+    let mut response = Json::<T>::operation_response(context, operation).unwrap_or_default();
+    response.content = response.content.into_values().map(|each| (kind.to_owned(), each)).collect();
+    vec![(Some(200), response)]
+}
+
+/// An answer that is a file of one of these media types, and has no schema.
+pub fn file_of(kinds: &[&str], description: &str) -> Responses {
+    let content = kinds.iter().map(|&kind| (kind.to_owned(), Default::default())).collect();
+    vec![(Some(200), Response { description: description.into(), content, ..Default::default() })]
 }
 
 impl<T: JsonSchema> OperationInput for Body<T> {

@@ -2,11 +2,7 @@
 
 use std::{convert::Infallible, sync::Arc};
 
-use aide::{
-    OperationInput, OperationOutput, UseApi,
-    generate::GenContext,
-    openapi::{self, Operation},
-};
+use aide::{OperationInput, OperationOutput, UseApi, generate::GenContext, openapi::Operation};
 use axum::{
     Extension, Json, body,
     extract::FromRequestParts,
@@ -25,6 +21,7 @@ use weir_shared::{
 use super::{
     events::lapse,
     extract::{App, Body, Named, On, Query, Who},
+    openapi::{Responses, file_of, stream_of},
 };
 use crate::{
     auth::Pass,
@@ -137,15 +134,8 @@ impl IntoResponse for Lines {
 impl OperationOutput for Lines {
     type Inner = RecordPage;
 
-    fn inferred_responses(
-        context: &mut GenContext,
-        operation: &mut Operation,
-    ) -> Vec<(Option<u16>, openapi::Response)> {
-        let mut response =
-            Json::<RecordPage>::operation_response(context, operation).unwrap_or_default();
-        response.content =
-            response.content.into_values().map(|each| (LINES.into(), each)).collect();
-        vec![(Some(200), response)]
+    fn inferred_responses(context: &mut GenContext, operation: &mut Operation) -> Responses {
+        stream_of::<RecordPage>(LINES, context, operation)
     }
 }
 
@@ -160,14 +150,7 @@ impl IntoResponse for File {
 impl OperationOutput for File {
     type Inner = ();
 
-    fn inferred_responses(
-        _: &mut GenContext,
-        _: &mut Operation,
-    ) -> Vec<(Option<u16>, openapi::Response)> {
-        let (description, content) = (
-            "The bytes, as they are in Kafka.".into(),
-            [(BYTES.into(), Default::default())].into(),
-        );
-        vec![(Some(200), openapi::Response { description, content, ..Default::default() })]
+    fn inferred_responses(_: &mut GenContext, _: &mut Operation) -> Responses {
+        file_of(&[BYTES], "The bytes, as they are in Kafka.")
     }
 }
