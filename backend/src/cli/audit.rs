@@ -12,6 +12,7 @@ use weir_shared::{
 
 use super::{
     Exit,
+    client::query_string,
     connect::Target,
     named,
     output::{Output, cell},
@@ -77,7 +78,7 @@ impl Filter {
         let (search, cluster) =
             (search.unwrap_or_default(), target.cluster.as_deref().map(Into::into));
         let query = AuditQuery { search, event, cluster, since, until, limit, offset: 0 };
-        serde_urlencoded::to_string(query).map_err(|error| Invalid::new("--search", error))
+        query_string(&query)
     }
 }
 

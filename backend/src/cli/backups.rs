@@ -8,7 +8,7 @@ use std::{
 };
 
 use weir_shared::{
-    api::{ListQuery, Page, Problem, ProblemCode},
+    api::{ListQuery, Page, ProblemCode},
     backup::{Backup, BackupRow},
     ids::TopicName,
     input::{self, Invalid},
@@ -16,7 +16,12 @@ use weir_shared::{
     text::{bytes, count, number},
 };
 
-use super::{Exit, Session, change::Consent, client::segment, runs::local_time};
+use super::{
+    Exit, Session,
+    change::Consent,
+    client::{query_string, segment, unwritable},
+    runs::local_time,
+};
 use crate::error::Result;
 
 #[derive(clap::Subcommand)]
@@ -89,8 +94,7 @@ pub async fn expire(Session { client, out }: &Session) {
 }
 
 async fn list(Session { client, out }: &Session, query: &ListQuery) -> Result<Exit> {
-    let query =
-        serde_urlencoded::to_string(query).map_err(|error| Invalid::new("--search", error))?;
+    let query = query_string(query)?;
     let page: Page<BackupRow> =
         client.get(&client.on_cluster(&format!("backups?{query}"))?).await?;
     out.say(format!("{} of {}.", page.items.len(), count(page.total, "backup")));
@@ -124,10 +128,9 @@ async fn download(session: &Session, id: &str, to: Option<PathBuf>) -> Result<Ex
     }
     let file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&path);
     let file = file.map_err(|error| Invalid::new(path.display(), error))?;
-    let unsynced = |error| Problem::new(ProblemCode::Internal, format!("Cannot write: {error}"));
     let written = client.download(&route, BufWriter::with_capacity(1 << 20, &file)).await;
     // Whoever downloads a backup may delete it next.
-    let written = written.and_then(|()| Ok(file.sync_all().map_err(unsynced)?));
+    let written = written.and_then(|()| Ok(file.sync_all().map_err(unwritable)?));
     written.inspect_err(|_| drop(fs::remove_file(&path)))?;
     out.say(format!("Saved {} to {}.", contents(&backup), path.display()));
     out.document(&backup);

@@ -65,12 +65,12 @@ impl Client {
         if !matches!(url.scheme(), "http" | "https") {
             return Err(Invalid::new("--console", "must begin with http:// or https://").into());
         }
-        let console = url.origin().ascii_serialization() + url.path().trim_end_matches('/');
+        let console = home(url);
         let http = reqwest::Client::builder()
             .connect_timeout(Duration::from_secs(5))
             .read_timeout(Duration::from_secs(120))
             .build()
-            .map_err(|error| failure(error.into()))?;
+            .map_err(|error| unreached(error.into()))?;
         let transport = Transport::Http { http, console, token };
         let mut client =
             Self { transport, cluster: cluster.map(ClusterName::from).ok_or_else(no_cluster) };
@@ -122,14 +122,12 @@ impl Client {
     }
 
     pub async fn post<T: Answer>(&self, route: &str, body: &impl Serialize) -> Result<T> {
-        let body = serde_json::to_vec(body).map_err(|error| failure(error.into()))?;
+        let body = serde_json::to_vec(body).map_err(|error| unreached(error.into()))?;
         self.call(Method::POST, route, body).await
     }
 
     /// Writes the answer to `file` as it arrives.
     pub async fn download(&self, route: &str, mut file: impl Write) -> Result<()> {
-        let unwritable =
-            |error| Problem::new(ProblemCode::Internal, format!("Cannot write: {error}"));
         let broken = |error| {
             Problem::new(ProblemCode::Internal, format!("The download is incomplete: {error}"))
         };
@@ -148,7 +146,7 @@ impl Client {
         route: &str,
         body: &impl Serialize,
     ) -> Result<impl Stream<Item = T>> {
-        let body = serde_json::to_vec(body).map_err(|error| failure(error.into()))?;
+        let body = serde_json::to_vec(body).map_err(|error| unreached(error.into()))?;
         let pieces = self.answer(Method::POST, route, body).await?.into_body().into_data_stream();
         let lines = StreamReader::new(pieces.map_err(io::Error::other)).lines();
         Ok(stream::unfold(lines, async |mut lines| {
@@ -162,7 +160,7 @@ impl Client {
     }
 
     async fn answer(&self, method: Method, route: &str, body: Vec<u8>) -> Result<Response> {
-        let response = self.transport.send(method, route, body).await.map_err(failure)?;
+        let response = self.transport.send(method, route, body).await.map_err(unreached)?;
         match response.status().is_success() {
             true => Ok(response),
             false => Err(document::<Problem>(response).await?.into()),
@@ -181,7 +179,7 @@ async fn document<T: Answer>(response: Response) -> Result<T> {
         let message = format!("The answer ({status}) is not from this version of Weir: {error}");
         Problem::new(ProblemCode::Internal, message)
     };
-    Ok(serde_json::from_slice(&bytes.map_err(|error| failure(error.into()))?).map_err(foreign)?)
+    Ok(serde_json::from_slice(&bytes.map_err(|error| unreached(error.into()))?).map_err(foreign)?)
 }
 
 impl Transport {
@@ -210,6 +208,20 @@ pub fn segment(text: &str) -> String {
     utf8_percent_encode(&weir_shared::api::into_route(text), NON_ALPHANUMERIC).to_string()
 }
 
-fn failure(error: anyhow::Error) -> Problem {
+/// A list's filters as the query of a route.
+pub fn query_string(filters: &impl Serialize) -> Result<String, Invalid> {
+    serde_urlencoded::to_string(filters).map_err(|error| Invalid::new("--search", error))
+}
+
+/// A console's address with no slash at its end, for a path to follow.
+pub fn home(console: &reqwest::Url) -> String {
+    console.origin().ascii_serialization() + console.path().trim_end_matches('/')
+}
+
+pub fn unwritable(error: io::Error) -> Problem {
+    Problem::new(ProblemCode::Internal, format!("Cannot write: {error}"))
+}
+
+pub fn unreached(error: anyhow::Error) -> Problem {
     Problem::new(ProblemCode::Internal, format!("Cannot reach the console: {error:#}"))
 }

@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 use weir_shared::{
     api::{ListQuery, Page},
     ids::{Timestamp, TopicName},
-    input::{self, Invalid},
+    input,
     ops::undo::Undo,
     run::{Run, RunRow, RunState},
 };
@@ -14,7 +14,7 @@ use weir_shared::{
 use super::{
     Exit, Session,
     change::{Consent, exit_of},
-    client::segment,
+    client::{query_string, segment},
     result,
 };
 use crate::error::Result;
@@ -72,8 +72,7 @@ impl Command {
 }
 
 async fn list(Session { client, out }: &Session, query: &ListQuery) -> Result<Exit> {
-    let query =
-        serde_urlencoded::to_string(query).map_err(|error| Invalid::new("--search", error))?;
+    let query = query_string(query)?;
     let route = client.on_cluster("runs").unwrap_or("/runs".into());
     let page: Page<RunRow> = client.get(&format!("{route}?{query}")).await?;
     out.say(format!("{} of {}.", page.items.len(), weir_shared::text::count(page.total, "run")));

@@ -6,7 +6,7 @@ use anyhow::Context;
 use axum_extra::extract::cookie::Cookie;
 use reqwest::{Url, header::SET_COOKIE, redirect::Policy};
 use weir_shared::{
-    api::{Page, Problem, ProblemCode},
+    api::{Page, Problem},
     input::Invalid,
     people::{ApiToken, Credentials, IssuedToken, NewToken},
     text,
@@ -14,7 +14,7 @@ use weir_shared::{
 
 use super::{
     Exit,
-    client::{Client, segment},
+    client::{Client, home, segment, unreached},
     connect::{self, Target},
     output::{Output, cell},
     password,
@@ -60,9 +60,6 @@ impl Args {
             return self.command.run(&connect(connect::token()).await?, out).await;
         };
         let password = password::read(&format!("Password for {name}: "))?;
-        let unreached = |error: anyhow::Error| {
-            Problem::new(ProblemCode::Internal, format!("Cannot reach the console: {error:#}"))
-        };
         let session = sign_in(console, &Credentials { name, password }).await;
         let client = connect(Some(session.map_err(unreached)??)).await?;
         let outcome = self.command.run(&client, out).await;
@@ -76,7 +73,7 @@ impl Args {
 /// The id of a new session, or the console's refusal. The password follows no redirect.
 async fn sign_in(console: &Url, given: &Credentials) -> anyhow::Result<Result<String, Problem>> {
     let http = reqwest::Client::builder().redirect(Policy::none()).timeout(Duration::from_secs(60));
-    let home = console.origin().ascii_serialization() + console.path().trim_end_matches('/');
+    let home = home(console);
     let answer = http.build()?.post(format!("{home}/api/v1/sign-in")).json(given).send().await?;
     let status = answer.status();
     // A proxy may have added cookies of its own.
