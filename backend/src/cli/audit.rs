@@ -15,8 +15,7 @@ use super::{
     client::query_string,
     connect::Target,
     named,
-    output::{Output, cell},
-    runs::local_time,
+    output::{Output, cell, local_time},
     stdout::Stdout,
     values,
 };

@@ -20,7 +20,7 @@ use super::{
     Exit, Session,
     change::Consent,
     client::{query_string, segment, unwritable},
-    runs::local_time,
+    output::local_time,
 };
 use crate::error::Result;
 

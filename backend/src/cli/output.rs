@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
+use jiff::tz::TimeZone;
 use serde::Serialize;
-use weir_shared::{api::Problem, facts::Gap, input::Invalid};
+use weir_shared::{api::Problem, facts::Gap, ids::Timestamp, input::Invalid};
 
 use super::{
     stdout::Stdout,
@@ -129,4 +130,9 @@ impl Output {
 /// A value, or `-` where there is none.
 pub fn cell(value: Option<impl ToString>) -> String {
     value.map_or_else(|| "-".into(), |value| value.to_string())
+}
+
+pub fn local_time(at: Timestamp) -> String {
+    let time = jiff::Timestamp::from_millisecond(at.0).unwrap_or_default();
+    time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S %Z").to_string()
 }

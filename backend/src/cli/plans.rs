@@ -6,7 +6,7 @@ use weir_shared::{
     text,
 };
 
-use super::{Exit, Session, change::Consent, client::segment, runs::local_time};
+use super::{Exit, Session, change::Consent, client::segment, output::local_time};
 use crate::{clock, error::Result};
 
 #[derive(clap::Subcommand)]

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use jiff::tz::TimeZone;
 use weir_shared::{
     api::{ListQuery, Page},
-    ids::{Timestamp, TopicName},
+    ids::TopicName,
     input,
     ops::undo::Undo,
     run::{Run, RunRow, RunState},
@@ -15,6 +14,7 @@ use super::{
     Exit, Session,
     change::{Consent, exit_of},
     client::{query_string, segment},
+    output::local_time,
     result,
 };
 use crate::error::Result;
@@ -140,9 +140,4 @@ pub async fn report_orphans(Session { client, out }: &Session) -> Result<()> {
         ));
     }
     Ok(())
-}
-
-pub fn local_time(at: Timestamp) -> String {
-    let time = jiff::Timestamp::from_millisecond(at.0).unwrap_or_default();
-    time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S %Z").to_string()
 }

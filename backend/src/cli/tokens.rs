@@ -16,9 +16,8 @@ use super::{
     Exit,
     client::{Client, home, segment, unreached},
     connect::{self, Target},
-    output::{Output, cell},
+    output::{Output, cell, local_time},
     password,
-    runs::local_time,
 };
 use crate::{auth::session, error::Result};
 
