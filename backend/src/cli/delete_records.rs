@@ -75,7 +75,7 @@ const EXAMPLES: &str = "Examples:
 
 impl Args {
     pub async fn run(self, session: &Session) -> Result<Exit> {
-        session.change(self.request()?.with_backup(self.backup), &self.consent).await
+        session.change(self.request()?, &self.consent).await
     }
 
     fn request(&self) -> Result<Request, Invalid> {
@@ -95,9 +95,9 @@ impl Args {
                 false => Err(Invalid::new(flag, "empties whole topics, so it needs --all")),
             }
         };
-        let (expect_writes, backup) = (self.consent.expects_writes(), false);
+        let (expect_writes, backup) = (self.consent.expects_writes(), self.backup);
         Ok(match self.method {
-            Method::DeleteRecords => self.deletion()?.into(),
+            Method::DeleteRecords => DeleteRecords { cuts: self.cuts()?, backup }.into(),
             Method::Retention => {
                 let deadline_seconds = self.deadline.unwrap_or(PurgeTopics::usual_deadline());
                 PurgeTopics { topics: topics()?, deadline_seconds, expect_writes, backup }.into()
@@ -117,16 +117,15 @@ impl Args {
         })
     }
 
-    fn deletion(&self) -> Result<DeleteRecords, Invalid> {
+    fn cuts(&self) -> Result<Vec<Cut>, Invalid> {
         if let Some(path) = &self.offset_json_file {
-            return read_file(path, files::deletion::parse);
+            return Ok(read_file(path, files::deletion::parse)?.cuts);
         }
         let before = (self.all.then_some(Boundary::End))
             .or(self.before_offset.map(Boundary::Offset))
             .or(self.before_datetime.map(Boundary::Time))
             .or(self.older_than.map(Boundary::OlderThan))
             .ok_or_else(|| Invalid::new("--topic", "needs --all or a boundary"))?;
-        let cuts = self.topic.iter().map(|topic| Cut::new(topic.clone(), before));
-        Ok(DeleteRecords { cuts: cuts.collect(), backup: false })
+        Ok(self.topic.iter().map(|topic| Cut::new(topic.clone(), before)).collect())
     }
 }
