@@ -73,8 +73,7 @@ pub fn return_button(
     moment: Signal<Option<i64>>,
     sender: Sender,
 ) -> AnyView {
-    let whole =
-        |topic: &str| Scope::Topics(vec![Selection { topic: topic.into(), partitions: None }]);
+    let whole = |topic: &str| Scope::Topics(vec![Selection::whole(topic.into())]);
     let scope = topic.as_deref().map_or(Scope::AllTopics, whole);
     let asked = StoredValue::new((Groups::Named([group.clone()].into()), scope));
     let plan = move || {

@@ -7,7 +7,7 @@ use super::line::{Line, Script};
 use crate::{
     files,
     ids::Timestamp,
-    input::{Groups, Selection},
+    input::Groups,
     note::Risk,
     ops::{
         Operation, Request,
@@ -125,9 +125,7 @@ fn deletions(script: &mut Script, line: &Line, cuts: &[Cut]) -> Vec<Line> {
         return vec![line.clone().value("--offset-json-file", file)];
     }
     let command = |(before, cuts): (Boundary, _)| {
-        let select =
-            |cut: &Cut| Selection { topic: cut.topic.clone(), partitions: cut.partitions.clone() };
-        let line = line.clone().topics(Iterator::map(cuts, select));
+        let line = line.clone().topics(Iterator::map(cuts, Cut::selection));
         match before {
             Boundary::End => line.word("--all"),
             Boundary::Offset(offset) => line.value("--before-offset", offset),

@@ -65,7 +65,7 @@ impl Cut {
         Self { topic, partitions, before }
     }
 
-    fn selection(&self) -> Selection {
+    pub fn selection(&self) -> Selection {
         Selection { topic: self.topic.clone(), partitions: self.partitions.clone() }
     }
 }
