@@ -6,7 +6,8 @@ use unicode_width::UnicodeWidthStr;
 
 const GAP: usize = 2;
 
-/// Adds a blank line, `headings` and `rows` to `text`; nothing if there are no rows.
+/// Adds a blank line, `headings` and `rows` to `text`; nothing if there are no rows. A last column
+/// `NOTE` is left out where no row has a note.
 pub fn write<S: AsRef<str>, const N: usize>(
     text: &mut String,
     headings: [&str; N],
@@ -31,16 +32,19 @@ pub fn write<S: AsRef<str>, const N: usize>(
         extents.push((cells.len(), width));
     };
     headings.iter().enumerate().for_each(|(column, heading)| add(column, heading));
+    let mut hides_last = headings.last() == Some(&"NOTE");
     for row in rows {
+        hides_last &= row.last().is_some_and(|cell| cell.as_ref().is_empty());
         row.iter().enumerate().for_each(|(column, cell)| add(column, cell.as_ref()));
     }
+    let columns = N - usize::from(hides_last);
     let blank = " ".repeat(widths.iter().sum::<usize>() + N * GAP);
     text.push('\n');
     let mut start = 0;
     for line in extents.chunks(N) {
         let mut owed = 0;
-        for (&(end, width), most) in line.iter().zip(widths) {
-            if end > start {
+        for (column, (&(end, width), most)) in line.iter().zip(widths).enumerate() {
+            if end > start && column < columns {
                 text.push_str(&blank[..std::mem::take(&mut owed)]);
                 text.push_str(&cells[start..end]);
             }
@@ -79,5 +83,12 @@ mod tests {
         let rows = [["日本", "", "x"], ["a\tb\n", "1", ""]];
         super::write(&mut text, ["NAME", "N", "NOTE"], rows.into_iter());
         assert_eq!(text, "\nNAME    N  NOTE\n日本       x\na\\tb\\n  1\n");
+    }
+
+    #[test]
+    fn a_column_of_no_notes_is_left_out() {
+        let mut text = String::new();
+        super::write(&mut text, ["NAME", "NOTE"], [["a", ""], ["b", ""]].into_iter());
+        assert_eq!(text, "\nNAME\na\nb\n");
     }
 }
