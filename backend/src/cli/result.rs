@@ -3,7 +3,7 @@
 use weir_shared::{
     note::Digest,
     plan::Subject,
-    run::{Copied, Outcome, Run},
+    run::{Copied, ItemResult, Outcome, Run},
     text::{named, number},
 };
 
@@ -22,23 +22,13 @@ pub fn print_result(session: &Session, run: &Run) {
 
 pub fn print_run(Session { client, out }: &Session, run: &Run, every_item: bool) {
     let items = run.plan.items.iter().zip(&run.results);
-    out.table(
-        ["ITEM", "BEFORE", "PLANNED", "READ-BACK", "OUTCOME"],
-        items.filter(|(_, result)| every_item || result.outcome > Outcome::Verified).map(
-            |(item, result)| {
-                let reason =
-                    result.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
-                let [before, after, found] = [&item.before, &item.after, &result.found].map(value);
-                [
-                    item.subject.to_string(),
-                    before,
-                    after,
-                    found,
-                    format!("{}{reason}", result.outcome),
-                ]
-            },
-        ),
-    );
+    let items = items.filter(|(_, result)| every_item || result.outcome > Outcome::Verified);
+    let mut above: Option<&ItemResult> = None;
+    let rows = items.map(|(item, result)| {
+        let [before, after, found] = [&item.before, &item.after, &result.found].map(value);
+        [item.subject.to_string(), before, after, found, outcome(result, above.replace(result))]
+    });
+    out.table(["ITEM", "BEFORE", "PLANNED", "READ-BACK", "OUTCOME"], rows);
     print_notes(out, &Digest::of(run.notes.iter()), &[]);
     out.say("");
     if let Some(leftover) = &run.leftover {
@@ -57,6 +47,17 @@ pub fn print_run(Session { client, out }: &Session, run: &Run, every_item: bool)
     }
 }
 
+/// A cell. One refusal can hold for every partition, so the row `above` is not repeated.
+fn outcome(result: &ItemResult, above: Option<&ItemResult>) -> String {
+    let is_alike =
+        |above: &ItemResult| above.outcome == result.outcome && above.reason == result.reason;
+    match &result.reason {
+        None => result.outcome.to_string(),
+        Some(_) if above.is_some_and(is_alike) => format!("{}: as above", result.outcome),
+        Some(reason) => format!("{}: {reason}", result.outcome),
+    }
+}
+
 /// One line on an unfinished run.
 pub fn progress(run: &Run) -> String {
     if let Some(Copied { done, total }) = run.progress {
@@ -71,4 +72,24 @@ pub fn progress(run: &Run) -> String {
         records => format!("; {} records still to go", number(records)),
     };
     format!("Run {} is {}: {}{records}", run.id, run.state, run.tally)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reason_is_spelt_out_unless_the_row_above_has_it() {
+        let skipped = |reason: Option<&str>| ItemResult {
+            subject: Subject::Topic("orders".into()),
+            outcome: Outcome::Skipped,
+            reason: reason.map(String::from),
+            found: None,
+        };
+        let [one, other, plain] = [Some("one"), Some("other"), None].map(skipped);
+        assert_eq!(outcome(&one, None), "skipped: one");
+        assert_eq!(outcome(&one, Some(&other)), "skipped: one");
+        assert_eq!(outcome(&one, Some(&one)), "skipped: as above");
+        assert_eq!(outcome(&plain, Some(&plain)), "skipped");
+    }
 }
