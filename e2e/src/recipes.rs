@@ -31,13 +31,6 @@ impl Cluster {
         self.stop_broker(3)
     }
 
-    /// A move from `[1, 4, 2]` to `[1, 4]`, which adds no replica and yet stays in flight. Stops 4.
-    pub fn arrange_remove_only_move(&self, topic: &str) -> Result<()> {
-        self.witness().create_topic(NewTopic::on(topic, &[&[1, 4, 2]]))?;
-        self.stop_broker(4)?;
-        self.witness().start_moves(&[Move::new(topic, 0, &[1, 4])])
-    }
-
     fn move_until_in_sync(&self, to: Move, broker: i32) -> Result<()> {
         self.witness().start_moves(std::slice::from_ref(&to))?;
         eventually(&format!("broker {broker} to catch up"), || {

@@ -227,7 +227,7 @@ fn wanted(
     })
 }
 
-pub fn check_offset(field: &str, offset: Offset) -> Result<(), Invalid> {
+fn check_offset(field: &str, offset: Offset) -> Result<(), Invalid> {
     if offset.0 < 0 { Err(Invalid::new(field, "an offset is never negative")) } else { Ok(()) }
 }
 

@@ -139,11 +139,6 @@ impl Cluster {
         if running.is_empty() { Ok(()) } else { self.witness.await_brokers(&running) }
     }
 
-    /// The warnings and errors that a broker has logged.
-    pub fn broker_log(&self, id: i32) -> Result<String> {
-        Ok(self.broker(id)?.process().log())
-    }
-
     fn broker(&self, id: i32) -> Result<&Node> {
         let found = (1..).zip(&self.brokers).find(|(candidate, _)| *candidate == id);
         Ok(found.with_context(|| format!("the cluster has no broker {id}"))?.1)
