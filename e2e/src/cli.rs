@@ -2,7 +2,7 @@
 
 use std::env;
 use std::ffi::OsStr;
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -22,6 +22,17 @@ pub fn weir_binary() -> PathBuf {
 /// Runs `weir ARGS` once, with a fresh store and no terminal.
 pub fn weir(args: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<Output> {
     Weir::new()?.run(args)
+}
+
+/// [`weir`], with `input` on its standard input.
+pub fn weir_with_input(args: &[&str], input: impl AsRef<[u8]>) -> Result<Output> {
+    let weir = Weir::new()?;
+    run(weir.command().args(args).stdin(File::open(weir.file("input", input)?)?))
+}
+
+/// What `weir hash-password` prints for it, without the line's end.
+pub fn password_hash(password: impl AsRef<[u8]>) -> Result<String> {
+    Ok(weir_with_input(&["hash-password"], password)?.success()?.stdout.trim().to_owned())
 }
 
 /// The command line with a store and a working directory that last from one command to the next.

@@ -37,7 +37,7 @@ pub mod secured;
 mod wait;
 pub mod witness;
 
-pub use cli::{Output, Weir, run, weir, weir_binary};
+pub use cli::{Output, Weir, password_hash, run, weir, weir_binary, weir_with_input};
 pub use cluster::{Cluster, ClusterBuilder};
 pub use console::{Console, ConsoleBuilder};
 pub use encoded::Encoded;

@@ -1,11 +1,10 @@
 //! The demo as a team would host it: sign-in, roles, approval, and a second cluster.
 
 use std::fmt::Write as _;
-use std::fs::File;
 
 use anyhow::Result;
 use serde::Serialize;
-use weir_e2e::{Cluster, Console, ConsoleBuilder, NewTopic, Weir, run};
+use weir_e2e::{Cluster, Console, ConsoleBuilder, NewTopic, password_hash};
 
 use crate::HISTORY;
 use crate::data::Data;
@@ -85,7 +84,7 @@ colour = "green"
 {HISTORY}{ROLES}"#
         );
         for Account { name, password } in &self.accounts {
-            let hash = hash(password)?;
+            let hash = password_hash(password)?;
             writeln!(config, "\n[[sign_in.user]]\nname = \"{name}\"\npassword_hash = \"{hash}\"")?;
         }
         Ok(Console::configured(&config))
@@ -96,10 +95,4 @@ fn password() -> Result<String> {
     let mut bytes = [0; 8];
     openssl::rand::rand_bytes(&mut bytes)?;
     Ok(format!("{:016x}", u64::from_be_bytes(bytes)))
-}
-
-fn hash(password: &str) -> Result<String> {
-    let weir = Weir::new()?;
-    let input = File::open(weir.file("password", password)?)?;
-    Ok(run(weir.command().arg("hash-password").stdin(input))?.success()?.stdout.trim().to_owned())
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use weir_e2e::SchemaRegistry;
+use weir_e2e::{SchemaRegistry, password_hash};
 
 use super::*;
 use crate::teams::Person;
@@ -38,16 +38,14 @@ newest() { weir "$@" --output json | jq -er '.items[0] | .id // .approval.plan_i
 
 #[test]
 fn the_manuals_commands_run() -> Result<()> {
-    let hash = Weir::new()?.shell(&format!("echo {PASSWORD} | weir hash-password"), "".as_ref())?;
-    let hash = hash.success()?.stdout;
+    let hash = password_hash(PASSWORD)?;
     let scene = Scene::exclusive_from(|kafka| {
         let config = format!(
             "history.interval_seconds = 1\n\
              sign_in.proxy = {{ from = ['127.0.0.1'], user_header = 'X-User', groups_header = 'X-Groups' }}\n\
-             sign_in.user = [{{ name = 'on-call', password_hash = '{}', groups = ['admin'] }}]\n\
+             sign_in.user = [{{ name = 'on-call', password_hash = '{hash}', groups = ['admin'] }}]\n\
              roles.admin.user_groups = ['admin']\n\
-             [[cluster]]\nname = 'default'\nbootstrap_server = '{kafka}'\napproval = ['delete-records']\n",
-            hash.trim()
+             [[cluster]]\nname = 'default'\nbootstrap_server = '{kafka}'\napproval = ['delete-records']\n"
         );
         Console::configured(&config).without_token()
     })?;

@@ -1,6 +1,6 @@
 //! Every example of `weir.toml` and of `client.properties` loads. Nothing connects.
 
-use weir_e2e::{Port, run, secured::Authority};
+use weir_e2e::{Port, password_hash, run, secured::Authority};
 
 use super::*;
 
@@ -10,8 +10,7 @@ const LOADED: &str = "--managed-topics: does not go with a configuration that ha
 #[test]
 fn every_example_configuration_loads() -> Result<()> {
     let (weir, closed) = (Weir::new()?, Port::free()?);
-    let hash = weir.shell("echo a long enough password | weir hash-password", "".as_ref())?;
-    let hash = hash.success()?.stdout;
+    let hash = password_hash("a long enough password")?;
     let authority = Authority::new(weir.data_dir().parent().unwrap_or("".as_ref()))?;
     let trust = weir.file("registry-ca.pem", fs::read(&authority.certificate)?)?;
     weir.file("backups.key", "secret")?;
@@ -27,7 +26,7 @@ fn every_example_configuration_loads() -> Result<()> {
         ]);
         for name in config.split("env = \"").skip(1).filter_map(|rest| rest.split('"').next()) {
             let url = format!("http://{closed}");
-            command.env(name, if name.ends_with("HASH") { hash.trim() } else { &url });
+            command.env(name, if name.ends_with("HASH") { &hash } else { &url });
         }
         run(command.env("KAFKA_PASSWORD", "secret").env("AWS_REGION", "eu-west-1"))
     };

@@ -1,6 +1,7 @@
 //! Sessions, tokens, approvals and the audit trail, whichever replica answers.
 
 use anyhow::Context;
+use weir_e2e::password_hash;
 
 use super::*;
 
@@ -9,8 +10,7 @@ const PASSWORD: &str = "a long enough password";
 #[test]
 fn what_a_person_does_on_one_replica_counts_on_the_other() -> Result<()> {
     let (database, scene) = (Postgres::start()?, Scene::shared()?);
-    let hash = Weir::new()?.shell(&format!("echo {PASSWORD} | weir hash-password"), "".as_ref())?;
-    let hash = hash.success()?.stdout.trim().to_owned();
+    let hash = password_hash(PASSWORD)?;
     let config = |users: &[&str]| {
         let user = |name| format!("{{ name = '{name}', password_hash = '{hash}' }}");
         format!(

@@ -9,7 +9,7 @@ mod proxy;
 mod settings;
 mod tokens;
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::sync::LazyLock;
@@ -17,25 +17,16 @@ use std::time::Duration;
 
 use anyhow::Context;
 use rusqlite::Connection;
-use weir_e2e::Port;
+use weir_e2e::{Port, password_hash, weir_with_input};
 
 use crate::support::*;
 
 const PASSWORD: &str = "tern-kelp-ébb-4";
 
-static HASH: LazyLock<String> = LazyLock::new(|| hash(PASSWORD).expect("a hash is made"));
+static HASH: LazyLock<String> = LazyLock::new(|| password_hash(PASSWORD).expect("a hash is made"));
 
 /// Nothing listens there.
 static NO_KAFKA: LazyLock<Port> = LazyLock::new(|| Port::free().expect("a port is free"));
-
-fn hash(input: impl AsRef<[u8]>) -> Result<String> {
-    Ok(with_input(&["hash-password"], input)?.success()?.stdout.trim().to_owned())
-}
-
-fn with_input(args: &[&str], input: impl AsRef<[u8]>) -> Result<Output> {
-    let weir = Weir::new()?;
-    weir_e2e::run(weir.command().args(args).stdin(File::open(weir.file("input", input)?)?))
-}
 
 /// `more`, after a cluster, two roles, and the local user `admin`.
 fn config(more: &str) -> String {

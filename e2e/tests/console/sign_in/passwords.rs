@@ -84,7 +84,8 @@ fn changes_to_a_user_reach_their_sessions_streams_and_tokens() -> Result<()> {
     assert_eq!(script.standing()?, "operator by token: ");
     await_end(stream)?;
 
-    console.reconfigure(&config(&user("operator", &hash("another password")?, "['platform']")))?;
+    let another = password_hash("another password")?;
+    console.reconfigure(&config(&user("operator", &another, "['platform']")))?;
     person.becomes("nobody")?;
     assert_eq!(script.standing()?, "operator by token: operator");
 
@@ -123,7 +124,8 @@ fn under_https_the_cookie_is_secure_and_keeps_to_the_sub_path() -> Result<()> {
 fn a_password_gives_a_working_hash_however_its_file_was_saved() -> Result<()> {
     let line = format!("\u{feff}{PASSWORD}\r\n");
     let utf16: Vec<_> = line.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let hashes = [hash(format!("{PASSWORD}\n"))?, hash(&line)?, hash(utf16)?];
+    let hashes =
+        [password_hash(format!("{PASSWORD}\n"))?, password_hash(&line)?, password_hash(utf16)?];
     assert!(hashes[0].starts_with("$argon2id$v=19$m=19456,t=2,p=1$"), "{}", hashes[0]);
     assert_ne!(hashes[0], hashes[1]);
     let names = ["unix", "notepad", "powershell"];
@@ -133,9 +135,9 @@ fn a_password_gives_a_working_hash_however_its_file_was_saved() -> Result<()> {
         Visitor::signed_in(&console, name)?;
     }
     for bad in ["", "\n", "two\nlines", &"x".repeat(5000)] {
-        assert_exit(&with_input(&["hash-password"], bad)?, 2, &["password", "one line"]);
+        assert_exit(&weir_with_input(&["hash-password"], bad)?, 2, &["password", "one line"]);
     }
-    assert_exit(&with_input(&["hash-password"], "short")?, 0, &["easy to guess"]);
+    assert_exit(&weir_with_input(&["hash-password"], "short")?, 0, &["easy to guess"]);
     Ok(())
 }
 
@@ -143,7 +145,7 @@ fn a_password_gives_a_working_hash_however_its_file_was_saved() -> Result<()> {
 fn a_start_on_an_older_file_loses_no_token_unless_the_name_passes_to_another() -> Result<()> {
     let mut console = start(&operator())?;
     let headers = Visitor::signed_in(&console, "operator")?.script()?.0.headers;
-    let successor = user("operator", &hash("another password")?, "[]");
+    let successor = user("operator", &password_hash("another password")?, "[]");
     for (entry, standing, missing) in [
         (String::new(), "nobody", &["true"][..]),
         (operator(), "operator by token: operator", &["false"]),

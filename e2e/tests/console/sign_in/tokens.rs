@@ -53,8 +53,8 @@ fn the_command_line_makes_lists_and_revokes_tokens() -> Result<()> {
     let console = start("")?;
     let url = console.url();
     let create = ["tokens", "create", "nightly", "--user", "admin", "--console", &url];
-    assert_exit(&with_input(&create, "wrong")?, 1, &["password is wrong"]);
-    let secret = with_input(&create, PASSWORD)?.success()?.stdout;
+    assert_exit(&weir_with_input(&create, "wrong")?, 1, &["password is wrong"]);
+    let secret = weir_with_input(&create, PASSWORD)?.success()?.stdout;
     assert!(secret.starts_with("weir_") && secret.lines().count() == 1, "{secret}");
     assert_eq!(sql(&console, "SELECT digest FROM sessions")?, [""; 0]);
 
