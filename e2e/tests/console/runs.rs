@@ -1,7 +1,5 @@
 //! Runs: one for each plan, locked, journalled, audited and settled by a read.
 
-use std::thread;
-
 use crate::support::*;
 
 #[test]
@@ -11,10 +9,7 @@ fn a_plan_has_one_run_however_often_it_is_applied() -> Result<()> {
     let group = scene.group(&topic, &[4])?;
     let plan = scene.plan(reset(&group, &[&topic], shift(1)))?;
 
-    let at_once = thread::scope(|threads| {
-        let applies = [(); 8].map(|()| threads.spawn(|| scene.apply(&plan)));
-        applies.map(|apply| apply.join().unwrap()).into_iter().collect::<Result<Vec<_>>>()
-    })?;
+    let runs = at_once(0..8, |_| scene.apply(&plan))?;
     assert_eq!(scene.kafka.committed(&group, &topic)?, [Some(5)]);
     // A second run would now find everything as it was reviewed.
     scene.kafka.commit(&group, &topic, &[4])?;
@@ -22,7 +17,7 @@ fn a_plan_has_one_run_however_often_it_is_applied() -> Result<()> {
     let later = scene.apply(&plan)?;
 
     later.assert("succeeded", &["verified"]);
-    assert!(at_once.iter().all(|run| run.id() == later.id()));
+    assert!(runs.iter().all(|run| run.id() == later.id()));
     assert_eq!(scene.proxy.count(Api::OffsetCommit), 1);
     assert_eq!(scene.kafka.committed(&group, &topic)?, [Some(4)]);
     let stored = scene.console.get(&format!("/api/v1/plans/{}", plan.id()))?.success()?;

@@ -1,7 +1,5 @@
 //! The ACLs that the manual lists are enough, and none of them can be done without.
 
-use std::thread;
-
 use anyhow::{Context, bail, ensure};
 use weir_e2e::Witness;
 use weir_e2e::secured::Secured;
@@ -21,17 +19,14 @@ fn each_row_of_the_manuals_table_is_enough_and_has_nothing_to_spare() -> Result<
     // Whether this group reads a topic is told only to those who may describe its own.
     let bystander = Consumer::consumer_protocol(&unique("group"), &[&topic(kafka)?]);
     let _bystander = kafka.start_consumer(bystander)?;
-    let (in_turn, at_once): (Vec<_>, Vec<_>) = rows()?.into_iter().partition(Row::has_throttles);
-    ensure!(!in_turn.is_empty() && !at_once.is_empty(), "the table was not read");
+    let (in_turn, together): (Vec<_>, Vec<_>) = rows()?.into_iter().partition(Row::has_throttles);
+    ensure!(!in_turn.is_empty() && !together.is_empty(), "the table was not read");
     let prove = |row: &Row| match row.purpose {
         "View everything" => prove_view(kafka, row).context(row.purpose),
         "Read records" => prove_reading(kafka, row).context(row.purpose),
         _ => prove_change(kafka, row).context(row.purpose),
     };
-    thread::scope(|scope| {
-        let proofs: Vec<_> = at_once.iter().map(|row| scope.spawn(|| prove(row))).collect();
-        proofs.into_iter().try_for_each(|proof| proof.join().unwrap())
-    })?;
+    at_once(&together, prove)?;
     for row in &in_turn {
         prove(row)?;
         kafka.clear_moves()?;

@@ -1,6 +1,7 @@
 //! Standing duties, which every replica attends to.
 
 use std::net::TcpListener;
+use std::thread;
 use std::time::Duration;
 
 use super::*;

@@ -5,8 +5,8 @@ mod people;
 mod sharing;
 mod takeover;
 
+use std::fs;
 use std::process::Command;
-use std::{fs, thread};
 
 use weir_e2e::{ConsoleBuilder, Postgres};
 
@@ -25,17 +25,6 @@ fn joining(database: &Postgres, lease: u64, console: ConsoleBuilder) -> ConsoleB
 /// A replica with a proxy of its own, which shows what it alone sends.
 fn replica(database: &Postgres, lease: u64) -> Result<Scene> {
     Scene::shared_with(|console| joining(database, lease, console))
-}
-
-/// Does `act` for each input at the same moment.
-fn at_once<I: Send, T: Send>(
-    inputs: impl IntoIterator<Item = I>,
-    act: impl Fn(I) -> Result<T> + Sync,
-) -> Result<Vec<T>> {
-    thread::scope(|threads| {
-        let acts: Vec<_> = inputs.into_iter().map(|input| threads.spawn(|| act(input))).collect();
-        acts.into_iter().map(|act| act.join().expect("a case failed")).collect()
-    })
 }
 
 /// SIGSTOP. It takes effect only once one of the process's threads has had a turn.

@@ -1,6 +1,7 @@
 //! Replicas that die, freeze or lose the database during a run.
 
 use std::collections::BTreeMap;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use super::*;

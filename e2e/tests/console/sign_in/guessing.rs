@@ -1,7 +1,5 @@
 //! The limits on guessing, and what replicas share.
 
-use std::thread;
-
 use weir_e2e::Postgres;
 
 use super::*;
@@ -74,11 +72,8 @@ fn one_network_cannot_try_many_names_or_fill_the_store() -> Result<()> {
 #[test]
 fn neither_a_burst_nor_a_made_up_address_outruns_the_limit() -> Result<()> {
     let console = start("")?;
-    let guess = |n| from(&console, &format!("192.0.2.{n}")).sign_in("admin", "wrong").unwrap();
-    let statuses: Vec<_> = thread::scope(|threads| {
-        let all: Vec<_> = (0..20).map(|n| threads.spawn(move || guess(n).status)).collect();
-        all.into_iter().map(|one| one.join().unwrap()).collect()
-    });
+    let guess = |n: u8| from(&console, &format!("192.0.2.{n}")).sign_in("admin", "wrong");
+    let statuses = at_once(0..20, |n| Ok(guess(n)?.status))?;
     let count = |status| statuses.iter().filter(|one| **one == status).count();
     // Two are checked at a time, so one may already be under way at the limit.
     assert!(matches!((count(401), count(429)), (5, 15) | (6, 14)), "{statuses:?}");

@@ -7,6 +7,8 @@ mod requests;
 mod scene;
 mod store;
 
+use std::thread;
+
 pub use anyhow::Result;
 pub use serde_json::{Value, json};
 pub use weir_e2e::proxy::{Api, Leg, Proxy};
@@ -19,6 +21,17 @@ pub use self::clock::{HOUR, MINUTE, NOON, now};
 pub use self::hook::Hook;
 pub use self::requests::*;
 pub use self::scene::{Scene, unique};
+
+/// Does `act` for each input at the same moment.
+pub fn at_once<I: Send, T: Send>(
+    inputs: impl IntoIterator<Item = I>,
+    act: impl Fn(I) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    thread::scope(|threads| {
+        let acts: Vec<_> = inputs.into_iter().map(|input| threads.spawn(|| act(input))).collect();
+        acts.into_iter().map(|act| act.join().expect("a case failed")).collect()
+    })
+}
 
 /// One field of every element of a JSON array, by JSON pointer. A missing one is null.
 #[track_caller]
