@@ -11,7 +11,7 @@ mod s3;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use weir_e2e::{Exact, Isolation};
+use weir_e2e::Exact;
 
 use crate::support::*;
 
@@ -58,25 +58,9 @@ impl Scene {
         Ok(topic)
     }
 
-    /// What a consumer of committed records gets, partition by partition, without the offsets.
-    fn contents(&self, topic: &str) -> Result<Vec<Exact>> {
-        let mut all = Vec::new();
-        for partition in 0..self.kafka.topic(topic)?.partitions.len().try_into()? {
-            all.extend(self.kafka.read_exact(topic, partition, Isolation::Committed)?);
-        }
-        Ok(all.into_iter().map(Exact::content).collect())
-    }
-
     /// Empties a topic, with a backup.
     fn empty(&self, topic: &str) -> Result<Run> {
         self.succeed(saving(delete_all(&[topic])))
-    }
-
-    #[track_caller]
-    fn succeed(&self, request: Value) -> Result<Run> {
-        let run = self.change(request)?;
-        assert_eq!(run["verdict"], "succeeded", "{}\n{}", run["results"], run["plan"]["items"]);
-        Ok(run)
     }
 
     /// Where this cluster's backups are by default.

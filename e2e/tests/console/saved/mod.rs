@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
-use weir_e2e::{Exact, Isolation};
+use weir_e2e::Exact;
 
 use crate::moves::LEADER_RATE;
 use crate::support::*;
@@ -49,11 +49,6 @@ fn config(kafka: &str, read_only: bool) -> String {
 
 fn scene() -> Result<Scene> {
     Scene::exclusive_from(|kafka| Console::configured(&config(kafka, false)).without_token())
-}
-
-fn contents(scene: &Scene, topic: &str) -> Result<Vec<Exact>> {
-    let read = |partition| scene.kafka.read_exact(topic, partition, Isolation::Committed);
-    Ok([read(0)?, read(1)?].concat().into_iter().map(Exact::content).collect())
 }
 
 fn copy(from: &Path, to: &Path) -> Result<()> {
@@ -96,7 +91,7 @@ fn open(saved: &Path) -> Result<()> {
     let into = scene.topic(&[0, 0])?;
     let restore = json!({ "restore-records": { "backup": answers.backup, "into": into } });
     operator.change(restore)?.assert("succeeded", &["verified"; 2]);
-    assert_eq!(contents(&scene, &into)?, answers.records);
+    assert_eq!(scene.contents(&into)?, answers.records);
     Ok(())
 }
 

@@ -50,7 +50,7 @@ fn stock(scene: &Scene) -> Result<Vec<Exact>> {
     scene.kafka.commit_all("billing", &commits)?;
     scene.kafka.commit("retired", "orders", &[i64::MAX])?;
     scene.kafka.set_config(Resource::Broker(1), LEADER_RATE, RATES[0])?;
-    contents(scene, "orders")
+    scene.contents("orders")
 }
 
 /// A new start turns the earlier frames into tapes, so that the store has both.

@@ -92,6 +92,14 @@ impl ApiUser for Scene {
 }
 
 impl Scene {
+    /// Applies with no risk accepted, and expects success.
+    #[track_caller]
+    pub fn succeed(&self, request: Value) -> Result<Run> {
+        let run = self.change(request)?;
+        assert_eq!(run["verdict"], "succeeded", "{}\n{}", run["results"], run["plan"]["items"]);
+        Ok(run)
+    }
+
     /// Applies the plan, and does a `kill -9` while one leg of its write is on the way.
     pub fn kill_console_during(&mut self, plan: &Plan, api: Api, leg: Leg) -> Result<Run> {
         let run = self.proxy.hold(api, leg, || self.begin(plan))?;

@@ -7,7 +7,8 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use anyhow::{Result, anyhow};
 use serde_json::Value;
 use weir_e2e::{
-    Cluster, Console, ConsoleBuilder, NewTopic, Output, Process, Record, Reply, Resource, Witness,
+    Cluster, Console, ConsoleBuilder, Exact, Isolation, NewTopic, Output, Process, Record, Reply,
+    Resource, Witness,
 };
 
 use super::Proxy;
@@ -136,6 +137,15 @@ impl Scene {
     pub fn topic_overrides(&self, topic: &str) -> Result<BTreeMap<String, String>> {
         self.cluster.settle()?;
         self.kafka.overrides(Resource::Topic(topic))
+    }
+
+    /// What a consumer of committed records gets, partition by partition, without the offsets.
+    pub fn contents(&self, topic: &str) -> Result<Vec<Exact>> {
+        let mut all = Vec::new();
+        for partition in 0..self.kafka.topic(topic)?.partitions.len().try_into()? {
+            all.extend(self.kafka.read_exact(topic, partition, Isolation::Committed)?);
+        }
+        Ok(all.into_iter().map(Exact::content).collect())
     }
 
     /// A GET under the cluster's address, such as `/topics?limit=1`.

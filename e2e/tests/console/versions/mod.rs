@@ -70,11 +70,10 @@ fn run_on(cluster: ClusterBuilder, jobs: &[&[Job]]) -> Result<()> {
     Ok(())
 }
 
-/// Applies with no risk accepted, and expects success.
+/// [`Scene::succeed`], and then waits for the brokers to catch up.
 #[track_caller]
 fn succeed(scene: &Scene, request: Value) -> Result<Run> {
-    let run = scene.change(request)?;
-    assert_eq!(run["verdict"], "succeeded", "{}\n{}", run["results"], run["plan"]["items"]);
+    let run = scene.succeed(request)?;
     scene.cluster.settle()?;
     Ok(run)
 }
