@@ -6,11 +6,9 @@ use weir_e2e::secured::Secured;
 use weir_e2e::witness::Acl;
 
 use super::table::{Row, rows};
-use super::{Limited, group, move_to, topic};
+use super::{Limited, group, topic};
+use crate::moves::{LEADER_LIST, LEADER_RATE};
 use crate::support::*;
-
-const RATE: &str = "leader.replication.throttled.rate";
-const LIST: &str = "leader.replication.throttled.replicas";
 
 /// One test, since the brokers' throttles belong to the whole cluster.
 #[test]
@@ -111,11 +109,11 @@ impl<'a> Case<'a> {
         let exists = move || anyhow::Ok(kafka.topics()?.iter().any(|name| name == topic));
         let has_commit = move |offset| move || Ok(kafka.committed(group, topic)? == [offset]);
         let is_on = move |broker: i32| move || Ok(kafka.assignment(topic)? == [[broker]]);
-        let rate = || anyhow::Ok(kafka.overrides(Resource::Broker(1))?.remove(RATE));
+        let rate = || anyhow::Ok(kafka.overrides(Resource::Broker(1))?.remove(LEADER_RATE));
         let is_cleared =
             move || Ok(rate()?.is_none() && kafka.overrides(Resource::Topic(topic))?.is_empty());
         let stall = || kafka.stall_moves(&[Move::new(topic, 0, &[2])]);
-        let cancel = json!({ "cancel-moves": { "topics": [{ "topic": topic }] } });
+        let cancel = cancel_moves(&[topic]);
         let case = match purpose {
             "Delete records" => Self::new(delete_all(&[topic]), is_empty),
             "Purge by retention" => Self::new(purge(topic), is_empty),
@@ -138,17 +136,17 @@ impl<'a> Case<'a> {
                 let request = json!({ "elect-leaders": { "topics": [{ "topic": topic }] } });
                 Self::new(request, || Ok(kafka.topic(topic)?.partitions[0].leader == Some(2)))
             }
-            "Move between brokers" => Self::new(move_to(&[2], &[topic]), is_on(2)),
+            "Move between brokers" => Self::new(start_moves(&[topic], &[2]), is_on(2)),
             "Move between disks" => {
                 let from = kafka.replicas(topic)?.remove(0).dir;
                 let (stem, disk) = from.rsplit_once('-').context("no disk")?;
                 let to = format!("{stem}-{}", if disk == "a" { "b" } else { "a" });
-                let mut request = move_to(&[1], &[topic]);
+                let mut request = start_moves(&[topic], &[1]);
                 request["start-moves"]["assignments"][0]["log_dirs"] = json!([to]);
                 Self::new(request, move || Ok(kafka.replicas(topic)?.iter().any(|it| it.dir == to)))
             }
             "Move with a throttle" => {
-                Self::new(with(move_to(&[2], &[topic]), "throttle", 10_000_000), is_on(2))
+                Self::new(with(start_moves(&[topic], &[2]), "throttle", 10_000_000), is_on(2))
             }
             "Change the throttle" => {
                 stall()?;
@@ -164,8 +162,8 @@ impl<'a> Case<'a> {
                 Self::new(cancel, move || Ok(is_on(1)()? && is_cleared()?))
             }
             "Clear unused throttles" => {
-                kafka.set_config(Resource::Topic(topic), LIST, "*")?;
-                kafka.set_config(Resource::Broker(1), RATE, "10000000")?;
+                kafka.set_config(Resource::Topic(topic), LEADER_LIST, "*")?;
+                kafka.set_config(Resource::Broker(1), LEADER_RATE, "10000000")?;
                 Self::new(json!({ "clear-throttles": {} }), is_cleared)
             }
             _ => bail!("no test knows this row"),

@@ -81,9 +81,3 @@ fn group(kafka: &Witness, topics: &[&str]) -> Result<String> {
     topics.iter().try_for_each(|topic| kafka.commit(&name, topic, &[3]))?;
     Ok(name)
 }
-
-fn move_to(replicas: &[i32], topics: &[&str]) -> Value {
-    let assignment = |topic| json!({ "topic": topic, "partition": 0, "replicas": replicas });
-    let assignments: Value = topics.iter().map(assignment).collect();
-    json!({ "start-moves": { "assignments": assignments, "additional": true } })
-}

@@ -2,7 +2,7 @@
 
 use weir_e2e::witness::Acl;
 
-use super::{Limited, group, move_to, topic};
+use super::{Limited, group, topic};
 use crate::support::*;
 
 #[test]
@@ -55,7 +55,7 @@ fn a_move_falls_with_its_throttle_and_leaves_the_others_alone() -> Result<()> {
         Acl::topic("All", "*"),
         Acl::topic("AlterConfigs", &closed).denied(),
     ])?;
-    let plan = weir.plan(&with(move_to(&[2], &[&open, &closed]), "throttle", 10_000_000))?;
+    let plan = weir.plan(&with(start_moves(&[&open, &closed], &[2]), "throttle", 10_000_000))?;
     // Two moves, two lists on each topic, and two rates on each broker.
     assert_eq!(plan.notes().len(), 10);
     for (subject, notes) in elements(&plan.each("/subject")).iter().zip(plan.notes()) {

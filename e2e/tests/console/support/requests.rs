@@ -71,6 +71,18 @@ pub fn with(mut request: Value, field: &str, value: impl Serialize) -> Value {
     request
 }
 
+/// Moves partition 0 of each topic, beside any moves in flight.
+pub fn start_moves(topics: &[&str], replicas: &[i32]) -> Value {
+    let assignment = |topic| json!({ "topic": topic, "partition": 0, "replicas": replicas });
+    let assignments: Value = topics.iter().map(assignment).collect();
+    json!({ "start-moves": { "assignments": assignments, "additional": true } })
+}
+
+pub fn cancel_moves(topics: &[&str]) -> Value {
+    let topics: Value = topics.iter().map(|topic| json!({ "topic": topic })).collect();
+    json!({ "cancel-moves": { "topics": topics } })
+}
+
 pub fn cancel_all() -> Value {
     json!({ "cancel-all": {} })
 }

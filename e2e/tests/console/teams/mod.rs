@@ -187,18 +187,8 @@ fn reset_when_empty(group: &str, topic: &str) -> Value {
     with(reset(group, &[topic], "earliest"), "when_empty", 3600)
 }
 
-fn start_moves(topics: &[&str], replicas: &[i32]) -> Value {
-    let to = topics.iter().map(|topic| crate::moves::to(topic, 0, replicas));
-    json!({ "start-moves": { "assignments": to.collect::<Value>(), "additional": true } })
-}
-
 fn verify_move(topic: &str, replicas: &[i32]) -> Value {
     json!({ "verify-moves": { "assignments": [crate::moves::to(topic, 0, replicas)] } })
-}
-
-fn cancel_moves(topics: &[&str]) -> Value {
-    let topics: Value = topics.iter().map(|topic| json!({ "topic": topic })).collect();
-    json!({ "cancel-moves": { "topics": topics } })
 }
 
 #[track_caller]
