@@ -32,7 +32,7 @@ use super::{
 };
 use crate::{
     cluster::Cluster,
-    kafka::{self, Flow, Isolation, Pace, Scan, Scanner, Seen},
+    kafka::{Flow, Isolation, Pace, Scan, Scanner, Seen},
 };
 
 /// The records that go into one zstd frame, in bytes. Frames are compressed side by side.
@@ -110,11 +110,10 @@ fn read(
         let gather = |(job, it): (usize, &Job)| (it.span.partition, Gathering::new(job, it.span));
         let mut gatherings: HashMap<_, _> = (first..).zip(of_topic).map(gather).collect();
         first += of_topic.len();
-        let span = |Span { partition, start, end }| kafka::Span { partition, start, end };
         let scan = Scan {
             topic: of_topic[0].topic.clone(),
             topic_id: of_topic[0].topic_id.clone(),
-            spans: of_topic.iter().map(|job| span(job.span)).collect(),
+            spans: of_topic.iter().map(|job| job.span).collect(),
             isolation: Isolation::Committed,
             pace: Pace::Bulk,
         };

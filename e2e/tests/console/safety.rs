@@ -63,11 +63,17 @@ fn by_default_the_printed_link_carries_a_fresh_token_that_becomes_a_cookie() -> 
     assert_mentions(cookie, &["HttpOnly", "SameSite=Strict"]);
     let headers = [("Cookie", cookie.split(';').next().unwrap())];
     let topics = |query: &str, headers: &[_]| {
-        scene.console.request("GET", &format!("/api/v1/clusters/default/topics?{query}"), headers, "")
+        scene.console.request(
+            "GET",
+            &format!("/api/v1/clusters/default/topics?{query}"),
+            headers,
+            "",
+        )
     };
     topics(&format!("limit=1&{key}"), &headers)?.success()?;
     // Any other port of the host gets the cookie, and a proxy's log the key.
-    for (query, headers) in [("limit=1", &headers[..]), ("page-key=guessed", &headers), (key, &[])] {
+    for (query, headers) in [("limit=1", &headers[..]), ("page-key=guessed", &headers), (key, &[])]
+    {
         assert_problem(&topics(query, headers)?, 401, "unauthenticated", &[]);
     }
 

@@ -73,7 +73,8 @@ impl<'a> Return<'a> {
         let topic = existing_topic(facts, self.into)?;
         context.policy.allows_writing(self.into, topic)?;
         let settings = settings?;
-        let is_source = !self.is_gone && *self.into == self.backup.topic && topic.id == self.backup.topic_id;
+        let is_source =
+            !self.is_gone && *self.into == self.backup.topic && topic.id == self.backup.topic_id;
         for part in self.parts() {
             let at = self.into.partition(part.span.partition);
             let log = topic.partition(at.partition).map(|_| facts.log(&at));
@@ -105,7 +106,8 @@ impl<'a> Return<'a> {
                 let holds_others = log.records() > present.saturating_sub(removed);
                 if item.is_change() {
                     item.notes = reception::of(self.into, settings, part, context.now)?;
-                    let risk = || reception::displacement(facts, &at, settings, part, wanted - present);
+                    let risk =
+                        || reception::displacement(facts, &at, settings, part, wanted - present);
                     item.notes.extend(holds_others.then(risk).flatten());
                 }
                 let needs_empty_log = !holds_others && settings.has_cleanup_policy("compact");

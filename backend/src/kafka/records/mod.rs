@@ -28,11 +28,12 @@ use secrecy::ExposeSecret;
 use tokio::runtime::Handle;
 
 pub(super) use self::consumers::Consumers;
+pub use weir_shared::backup::Span;
+
 pub use self::{
     produce::{Outgoing, Packing, Producer, Stalled},
     raw::{BadHeader, Raw},
     scan::{Flow, Isolation, Pace, Scan, ScanError, Scanner, Seen},
-    spans::Span,
 };
 use super::{
     ConnectionSettings,

@@ -7,17 +7,12 @@ use rdkafka::{
     consumer::{BaseConsumer, Consumer},
     error::KafkaResult,
 };
-use weir_shared::ids::{Offset, PartitionId, TopicName};
+use weir_shared::{
+    backup::Span,
+    ids::{PartitionId, TopicName},
+};
 
 use super::Context;
-
-/// The offsets from `start` up to, but not including, `end`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Span {
-    pub partition: PartitionId,
-    pub start: Offset,
-    pub end: Offset,
-}
 
 /// What is left of each span. A few are read at a time, so that few brokers send at once.
 pub struct Spans<'a> {

@@ -57,7 +57,8 @@ fn a_restores_review_says_what_the_topic_will_do_to_the_records() -> Result<()> 
     assert_mentions(&plain.says("new-offsets"), &["new offsets", "see them again"]);
     review(&[("retention.ms", "60000")], &[], "new-offsets retention-removes")?;
 
-    let (compacted, newer) = ([("cleanup.policy", "compact")], [Exact::new("key-1", "newer").at(now())]);
+    let (compacted, newer) =
+        ([("cleanup.policy", "compact")], [Exact::new("key-1", "newer").at(now())]);
     let (topic, plan) = review(&compacted, &newer, "new-offsets old-values-win ?newer-records")?;
     scene.apply(&plan)?.assert("nothing-done", &["skipped: newer-records"]);
     assert_eq!(scene.contents(&topic)?, newer);
