@@ -1,4 +1,4 @@
-FROM rust:1.96-trixie AS build
+FROM rust:1.100-trixie AS build
 RUN apt-get update && apt-get install -y --no-install-recommends binaryen
 WORKDIR /src
 COPY . .

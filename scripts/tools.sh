@@ -4,12 +4,12 @@
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/weir
 wasm=wasm32-unknown-unknown
-rust_to_install=1.96
 conda=$cache/conda
 export PATH=$conda/bin:$cache/conda-tests/bin:$cache/rust/bin:$cache/cargo/bin:$cache/jdk/bin:$PATH
 
 need_build_tools() {
-  local bindgen
+  local bindgen rust
+  rust=$(oldest_rust)
   bindgen=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' "$root/Cargo.lock")
   need "C and C++ compilers and make" has_c_tools \
     "from_system apt-get build-essential" "from_system dnf gcc gcc-c++ make" \
@@ -17,10 +17,10 @@ need_build_tools() {
   need "OpenSSL 3 or later, with its headers and pkg-config" has_openssl \
     "from_system apt-get libssl-dev pkg-config" "from_system dnf openssl-devel pkgconf-pkg-config" \
     "from_system brew openssl@3 pkgconf"
-  need "Rust $(oldest_rust) or later, with clippy, rustfmt and the $wasm target" has_rust \
-    "from_conda rust=$rust_to_install rust-std-$wasm=$rust_to_install" \
+  need "Rust $rust or later, with clippy, rustfmt and the $wasm target" has_rust \
     "from_rustup target add $wasm" \
-    "from_rustup toolchain install $rust_to_install -c clippy -c rustfmt -t $wasm --profile minimal"
+    "from_rustup toolchain install $rust -c clippy -c rustfmt -t $wasm --profile minimal" \
+    "from_conda rust=$rust rust-std-$wasm=$rust"
   need "Trunk 0.21 or later" "at_least 0.21 trunk --version" \
     "from_conda trunk" "from_system brew trunk" "from_cargo trunk"
   need "wasm-opt 116 or later" "at_least 116 wasm-opt --version" \
@@ -56,18 +56,17 @@ need_checking_tools() {
 need_kafka_tools() {
   # Apart from Rust's, which may be compiling meanwhile.
   local conda=$cache/conda-tests
-  need "a JDK, 17 or later" has_jdk \
-    "from_conda openjdk=21" "from_brew_jdk openjdk@21" \
-    "from_system apt-get openjdk-21-jdk-headless" "from_system apt-get openjdk-17-jdk-headless" \
-    "from_system dnf java-latest-openjdk-devel"
-  need Maven "have mvn" \
-    "from_conda maven" "from_system brew maven" "from_system apt-get maven" "from_system dnf maven"
+  need "a JDK, 25 or later" has_jdk \
+    "from_conda openjdk=25" "from_brew_jdk openjdk@25" \
+    "from_system apt-get openjdk-25-jdk-headless" "from_system dnf java-latest-openjdk-devel"
+  need "Maven 3.10 or later" "at_least 3.10 mvn --version" \
+    "from_conda maven=3.10" "from_system brew maven" "from_system apt-get maven" "from_system dnf maven"
 }
 
 need_browser_tools() {
   local conda=$cache/conda-tests
-  need "Node.js 20.19 or later, with npm" has_node \
-    "from_conda nodejs=22" "from_system brew node" \
+  need "Node.js 26 or later, with npm" has_node \
+    "from_conda nodejs=26" "from_system brew node" \
     "from_system apt-get nodejs npm" "from_system dnf nodejs npm"
   need "Chromium or Chrome, on PATH or named by CHROMIUM" has_chromium \
     "from_system apt-get chromium" "from_system dnf chromium" \
@@ -148,9 +147,9 @@ has_rust() {
 
 has_bindgen() { [ "$(wasm-bindgen --version 2>/dev/null)" = "wasm-bindgen $1" ]; }
 
-has_jdk() { at_least 17 java --version && have javac; }
+has_jdk() { at_least 25 java --version && have javac; }
 
-has_node() { at_least 20.19 node --version && have npm; }
+has_node() { at_least 26 node --version && have npm; }
 
 # Also exports the browser's path, for Playwright.
 has_chromium() {

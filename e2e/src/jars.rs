@@ -136,7 +136,7 @@ fn compiled(folder: &str, needed: &[&str]) -> Result<(PathBuf, String)> {
     let texts = sources.iter().map(fs::read).collect::<Result<Vec<_>, _>>()?;
     let classes = cached(&format!("{folder}-{}", fingerprint(texts)), |dir| {
         run(Command::new("javac")
-            .args(["--release", "17", "-encoding", "UTF-8", "-Xlint:all", "-Werror", "-cp"])
+            .args(["--release", "25", "-encoding", "UTF-8", "-Xlint:all", "-Werror", "-cp"])
             .arg(&class_path)
             .arg("-d")
             .arg(dir)

@@ -145,7 +145,7 @@ pub fn token() -> Option<String> {
 }
 
 pub fn local_user() -> Actor {
-    whoami::fallible::username().unwrap_or_else(|_| "unknown".into()).into()
+    whoami::username().unwrap_or_else(|_| "unknown".into()).into()
 }
 
 pub fn no_cluster() -> Invalid {
