@@ -83,11 +83,11 @@ pub fn view() -> AnyView {
         <button
             type="button"
             class="button jump"
-            aria-label="Jump to"
+            title="Jump to"
             aria-keyshortcuts="Control+K Meta+K"
             on:click=move |_| open()
         >
-            {Icon::SEARCH.view()}<span>"Jump to"</span><kbd>"Ctrl K"</kbd>
+            {Icon::SEARCH.view()}<span>"Jump to"</span><kbd aria-hidden="true">"Ctrl K"</kbd>
         </button>
         <dialog
             class="palette"
