@@ -59,6 +59,8 @@ fn a_published_console_without_sign_in_keeps_its_token_safe() -> Result<()> {
     let console = Console::configured(&published).start()?;
     let link = console.get(&format!("/kafka/?token={}", console.token().unwrap()))?;
     assert_mentions(set_cookie(&link)?, &["__Secure-weir-", "; Secure", "Path=/kafka/"]);
-    assert_mentions(&Visitor::at(&console).keeping(&link)?.standing()?, &["by local"]);
+    let key = link.header("location").unwrap().strip_prefix("/kafka/#").unwrap();
+    let session = Visitor::at(&console).keeping(&link)?.get(&format!("/session?{key}"))?;
+    assert_eq!(session.success()?["via"], "local");
     Ok(())
 }
