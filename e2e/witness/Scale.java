@@ -2,7 +2,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -14,7 +13,6 @@ import org.apache.kafka.clients.admin.GroupListing;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
 import org.apache.kafka.clients.admin.NewPartitionReassignment;
 import org.apache.kafka.clients.admin.OffsetSpec;
-import org.apache.kafka.clients.admin.PartitionReassignment;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -102,10 +100,9 @@ record Scale(Kafka kafka, Clients clients) {
         return new Lags(System.nanoTime() - started, lags, members);
     }
 
-    /** Lists the moves, cancels them, and lists them again. Gives those that there were. */
-    Map<TopicPartition, PartitionReassignment> cancelAll() throws Exception {
-        var inFlight = kafka.admin.listPartitionReassignments().reassignments().get();
-        var moves = List.copyOf(inFlight.keySet());
+    /** Lists the moves, cancels them, and lists them again. Gives how many there were. */
+    int cancelAll() throws Exception {
+        var moves = List.copyOf(kafka.admin.listPartitionReassignments().reassignments().get().keySet());
         var sent = new ArrayList<Future<Void>>();
         for (int from = 0; from < moves.size(); from += CANCELS_AT_ONCE) {
             var cancels = new HashMap<TopicPartition, Optional<NewPartitionReassignment>>();
@@ -116,27 +113,6 @@ record Scale(Kafka kafka, Clients clients) {
             one.get();
         }
         kafka.admin.listPartitionReassignments().reassignments().get();
-        return inFlight;
-    }
-
-    /** The controller's list does not tell a move that was cancelled from one that completed. */
-    int cancelAllUntilShown() throws Exception {
-        var moves = cancelAll();
-        var names = new HashSet<String>();
-        moves.keySet().forEach(at -> names.add(at.topic()));
-        while (!names.isEmpty()) {
-            for (var topic : kafka.admin.describeTopics(names).allTopicNames().get().values()) {
-                boolean isShown = topic.partitions().stream().noneMatch(partition -> {
-                    var move = moves.get(new TopicPartition(topic.name(), partition.partition()));
-                    return move != null
-                            && partition.replicas().stream().anyMatch(it -> move.addingReplicas().contains(it.id()));
-                });
-                if (isShown) {
-                    names.remove(topic.name());
-                }
-            }
-            Thread.sleep(names.isEmpty() ? 0 : 20);
-        }
         return moves.size();
     }
 

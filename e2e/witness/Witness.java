@@ -108,8 +108,7 @@ public final class Witness {
         api.write("scale/commit", Scale.Commits.class, scale::commit);
         api.read("scale/members", Scale.Crowd.class, scale::startMembers);
         api.read("scale/lags", Nothing.class, none -> scale.lags());
-        api.read("scale/cancel-all", Nothing.class, none -> scale.cancelAll().size());
-        api.read("scale/cancel-all-until-shown", Nothing.class, none -> scale.cancelAllUntilShown());
+        api.read("scale/cancel-all", Nothing.class, none -> scale.cancelAll());
         api.server.start();
     }
 

@@ -44,11 +44,6 @@ impl Witness {
         self.call("scale/cancel-all", json!({}))
     }
 
-    /// The same, and then reads the moved topics until no replica that was arriving is left.
-    pub fn bare_cancel_all_until_shown(&self) -> Result<usize> {
-        self.call("scale/cancel-all-until-shown", json!({}))
-    }
-
     /// Returns once every live broker has acted on all that the controller has accepted.
     pub fn settle(&self) -> Result<()> {
         self.start_moves(&[])

@@ -85,14 +85,12 @@ pub fn cancel(site: &Site) -> Result<()> {
         Ok(time)
     };
     // A round takes many seconds.
-    let [own, bare, shown] = Pace { runs: site.pace.runs.min(3), ..site.pace }.race([
+    let [own, bare] = Pace { runs: site.pace.runs.min(3), ..site.pace }.race([
         &|| checked(&|| time_of(site, cli(&weir, "reassign-partitions --cancel-all --yes"))),
         &|| checked(&|| Ok(timed(|| kafka.bare_cancel_all())?.0)),
-        &|| checked(&|| Ok(timed(|| kafka.bare_cancel_all_until_shown())?.0)),
     ])?;
-    let line = || Line::new("Cancel 10,500 moves, from the CLI", own);
-    line().beside("The bare requests", bare).print(Target::Within(2.0));
-    line().beside("Those, until a broker shows the replicas", shown).print(Target::None);
+    let line = Line::new("Cancel 10,500 moves, from the CLI", own);
+    line.beside("The bare requests", bare).print(Target::Within(2.0));
     Ok(())
 }
 
