@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
@@ -18,6 +19,7 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.GroupState;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 
@@ -133,11 +135,19 @@ record Scale(Kafka kafka, Clients clients) {
 
     private boolean haveJoined(Crowd crowd) throws Exception {
         var names = crowd.groups().stream().map(Members::group).toList();
-        var found = kafka.admin.describeConsumerGroups(names).all().get();
-        return crowd.groups().stream().allMatch(wanted -> {
-            var group = found.get(wanted.group());
-            return group.groupState() == GroupState.STABLE && group.members().size() == wanted.count();
-        });
+        try {
+            var found = kafka.admin.describeConsumerGroups(names).all().get();
+            return crowd.groups().stream().allMatch(wanted -> {
+                var group = found.get(wanted.group());
+                return group.groupState() == GroupState.STABLE && group.members().size() == wanted.count();
+            });
+        } catch (ExecutionException failure) {
+            // The client asks for each type in turn, and misses a group whose first member changes its type.
+            if (failure.getCause() instanceof GroupIdNotFoundException) {
+                return false;
+            }
+            throw failure;
+        }
     }
 
     private static void inParallel(int threads, Collection<Callable<Void>> jobs) throws Exception {
