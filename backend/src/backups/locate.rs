@@ -120,7 +120,7 @@ impl<'a> Search<'a> {
         // A record whose headers cannot be read is not one from a backup.
         let found = || {
             let record = Record::of(raw).ok()?;
-            Some(digest(&record, Some(record.timestamp).filter(|_| !raw.is_stamped_by_broker())))
+            Some(digest(&record, (!raw.is_stamped_by_broker()).then_some(record.timestamp)))
         };
         if let Some(number) = known.record_at(offset) {
             let written = self.read(number)?;

@@ -131,7 +131,7 @@ fn a_reset_either_way_or_a_new_topic_makes_no_spike() {
 
 #[test]
 fn what_was_not_observed_is_a_gap_and_never_zero() {
-    let mut reel = reel(9, |n| (60 * n + 60, Some(30 * n).filter(|_| n != 2), true));
+    let mut reel = reel(9, |n| (60 * n + 60, (n != 2).then_some(30 * n), true));
     reel.tape.moments[2].coverage = Coverage::Failed;
     reel.tape.ends[0].0[4] = Column::ABSENT;
     reel.tape.moments[7].resumed = true;
@@ -151,7 +151,7 @@ fn a_week_is_a_few_hundred_points() {
 
 #[test]
 fn thinning_keeps_the_last_position_before_a_rewind_or_a_deletion() {
-    let full = reel(120, |n| (9000, Some(n % 45).filter(|_| (3..73).contains(&n)), true));
+    let full = reel(120, |n| (9000, (3..73).contains(&n).then_some(n % 45), true));
     let mut thin = Reel::new("orders".into(), full.tape.topic_id.clone());
     thin.append_thinned(&full);
     assert_eq!((thin.tape.moments[0].at, thin.tape.moments.len()), (at(0), 1 + 6 + 3 * 2));

@@ -136,7 +136,7 @@ impl Trace {
                 continue;
             };
             let mut health = Health {
-                group: Some(group.clone()).filter(|_| self.about == About::Topic),
+                group: (self.about == About::Topic).then(|| group.clone()),
                 topic: Some(topic.clone()),
                 partition: Some(partition),
                 ..Health::default()
