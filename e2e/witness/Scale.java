@@ -118,7 +118,7 @@ record Scale(Kafka kafka, Clients clients) {
         return moves.size();
     }
 
-    private Void belong(Members group, BooleanSupplier wanted) {
+    private Void belong(Members group, BooleanSupplier wanted) throws InterruptedException {
         var settings = kafka.clientSettings(clients.newId("member"));
         settings.put("group.id", group.group());
         settings.put("group.protocol", group.protocol());
@@ -127,7 +127,9 @@ record Scale(Kafka kafka, Clients clients) {
             consumer.subscribe(group.topics());
             while (wanted.getAsBoolean()) {
                 consumer.pause(consumer.assignment());
-                consumer.poll(Duration.ofSeconds(3));
+                consumer.poll(Duration.ofMillis(20));
+                // Hundreds of waiting polls would take the processors from what is being timed.
+                Thread.sleep(Duration.ofSeconds(2));
             }
         }
         return null;
