@@ -10,7 +10,7 @@ use weir_shared::{
     note::Note,
     plan::LIFETIME,
     run::{Outcome, RunRow},
-    steps::Action,
+    steps::{Action, Halt},
 };
 
 use super::{
@@ -132,16 +132,25 @@ impl Execution {
         }
     }
 
-    /// Whether Kafka shows the goal of any of these steps by now. Those are marked as verified.
+    /// Whether Kafka shows the goal of any of these steps by now. Those are marked as verified,
+    /// and a failure that cannot be confirmed as unknown.
     async fn look_again(&mut self, steps: Vec<usize>) -> bool {
         let seen = self.observe(&steps, |step, facts| step.action.look(facts)).await;
         let mut settled = false;
         for (step, seen) in steps.into_iter().zip(seen) {
-            if let Some(sight) = seen.ok().filter(shows_goal) {
-                self.note_found(step, sight.found);
-                let reason = "a later read shows that it happened";
-                self.settle(step, Outcome::Verified, Some(reason.into()));
-                settled = true;
+            match seen {
+                Ok(sight) if shows_goal(&sight) => {
+                    self.note_found(step, sight.found);
+                    let reason = "a later read shows that it happened";
+                    self.settle(step, Outcome::Verified, Some(reason.into()));
+                    settled = true;
+                }
+                Err(halt @ Halt::Unread(_))
+                    if self.stored.progress[step].outcome == Outcome::Failed =>
+                {
+                    self.settle(step, Outcome::Unknown, Some(format!("not verified: {halt}")));
+                }
+                _ => {}
             }
         }
         settled

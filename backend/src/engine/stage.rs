@@ -145,6 +145,8 @@ impl Execution {
         let expired = clock::now() > self.stored.run.plan.expires_at.plus_seconds(grace);
         match seen {
             Ok((_, Ok(None))) => Decision::Watch(Attempt::Awaited),
+            // What it waits for happens whether or not it can be seen.
+            Err(Halt::Unread(_)) if self.only_waits(step) => Decision::Watch(Attempt::Awaited),
             Ok((sight, _)) if sight.goal != Goal::NotYet => {
                 match judge(&Ok(sight), &earlier_attempt(), Duration::ZERO, false) {
                     Some(Judgement { outcome, reason }) => Decision::End(outcome, reason),

@@ -333,6 +333,24 @@ fn where_new_records_go_too_a_running_group_is_at_risk_although_caught_up() -> R
 }
 
 #[test]
+fn a_partition_whose_leader_stops_is_awaited_and_not_reported_as_untouched() -> Result<()> {
+    let scene = Scene::exclusive()?;
+    let topic = scene.topic_on(&[&[1], &[3]])?;
+    scene.fill(&topic, &[5, 5])?;
+    let plan = scene.plan(purge(&topic))?;
+    let run = scene.proxy.hold(Api::IncrementalAlterConfigs, Leg::Reply, || scene.begin(&plan))?;
+    scene.cluster.stop_broker(3)?;
+    scene.proxy.release();
+
+    let run = scene.run_when(&run, |run| run["results"][1]["outcome"] == "verified")?;
+    assert_eq!(run["results"][2]["outcome"], "pending");
+    scene.ask_to_abort(&run)?;
+    scene.finished(&run)?.assert("unknown", &["verified", "verified", "unknown: not verified"]);
+    assert_eq!(scene.topic_overrides(&topic)?, BTreeMap::new());
+    Ok(())
+}
+
+#[test]
 fn the_retention_is_put_back_once_kafka_can_be_reached_again() -> Result<()> {
     let scene = Scene::shared()?;
     let topics = Pair::held_up(&scene)?;
