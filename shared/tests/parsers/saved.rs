@@ -197,6 +197,7 @@ fn doubtful_offsets() {
             ("orders,0\norders,1,7", "line 1", "row: is not"),
             ("orders;0;5\norders,1,7\norders,2,7", "line 1", "row: is not"),
             ("orders;0;5\ntopic,partition,offset\norders,1,7", "line 1", "row: is not"),
+            ("topic,partition,offset,Remarks\norders,0,5,ok", "line 1", "a further column"),
             ("orders,0,5\nthe end", "line 2", "row: is not"),
             ("orders,0,5\norders,1,14,000", "line 2", "some rows name a group"),
             ("topic,partition,offset\norders,1,14,000", "line 2", "has more columns"),
