@@ -7,5 +7,6 @@ test("a review of deleting the demo's older orders", async ({ page }) => {
   await review(page);
   await confirm(page, "orders");
   await expect(button(page, /^Delete [\d,]+ records$/)).toBeEnabled();
+  await page.evaluate(() => scrollTo(0, 0));
   await page.screenshot({ path: join(import.meta.dirname, "../../../docs/images/review.png") });
 });

@@ -190,7 +190,9 @@ fn verdict(run: &Run) -> Cell {
             None => "Restoring the records.",
         };
         let share = format!("{} of {}.", text::number(done), text::count(total, "record"));
-        let words = ui::inline(vec![ui::text(label), ui::muted(share)]);
+        // The records are counted only once the copy has begun.
+        let share = if total > 0 { ui::muted(share) } else { ui::nothing() };
+        let words = ui::inline(vec![ui::text(label), share]);
         lines.extend([Progress { label, done, total }.with_share(), words]);
         return ui::stack(lines);
     }
