@@ -7,6 +7,9 @@ use std::thread::{self, sleep};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use bytes::Bytes;
+use kafka_protocol::messages::CreateTopicsRequest;
+use kafka_protocol::protocol::{Decodable, decode_request_header_from_buffer};
 
 use crate::wait::eventually;
 
@@ -60,6 +63,7 @@ struct State {
     ended: bool,
     rewrites: Vec<(Vec<u8>, Vec<u8>)>,
     requests: Vec<i16>,
+    trials: Vec<usize>,
 }
 
 impl Proxy {
@@ -143,6 +147,11 @@ impl Proxy {
         self.shared.state().requests.clone()
     }
 
+    /// Which of [`Self::requests`] only asked whether topics could be created.
+    pub fn trials(&self) -> Vec<usize> {
+        self.shared.state().trials.clone()
+    }
+
     /// How many such requests there have been.
     pub fn count(&self, api: Api) -> usize {
         self.requests().into_iter().filter(|key| *key == api as i16).count()
@@ -174,7 +183,7 @@ impl Shared {
         loop {
             let request = read_frame(&mut client)?;
             let api = i16::from_be_bytes([request[4], request[5]]);
-            let snared = self.note(api);
+            let snared = self.note(api, api == Api::CreateTopics as i16 && is_trial(&request)?);
             self.pass(api, Leg::Request, snared)?;
             self.travel();
             broker.write_all(&request)?;
@@ -191,8 +200,9 @@ impl Shared {
     }
 
     /// Gives the leg to hold back, if this is the call that the snare waits for.
-    fn note(&self, api: i16) -> Option<Leg> {
-        let State { requests, snare, .. } = &mut *self.state();
+    fn note(&self, api: i16, is_trial: bool) -> Option<Leg> {
+        let State { requests, trials, snare, .. } = &mut *self.state();
+        trials.extend(is_trial.then_some(requests.len()));
         requests.push(api);
         snare.take_if(|(is_it, _)| is_it(requests)).map(|(_, leg)| leg)
     }
@@ -226,6 +236,12 @@ pub fn read_frame(stream: &mut TcpStream) -> Result<Vec<u8>> {
     frame[..4].copy_from_slice(&length);
     stream.read_exact(&mut frame[4..])?;
     Ok(frame)
+}
+
+fn is_trial(create_topics: &[u8]) -> Result<bool> {
+    let mut message = Bytes::copy_from_slice(&create_topics[4..]);
+    let version = decode_request_header_from_buffer(&mut message)?.request_api_version;
+    Ok(CreateTopicsRequest::decode(&mut message, version)?.validate_only)
 }
 
 /// Wherever a reply names a broker, its port follows its host.

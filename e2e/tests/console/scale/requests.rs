@@ -25,10 +25,11 @@ const BUDGETS: &[(&str, Cost)] = &[
     ("consumer-groups --delete-offsets --group wide {topics} --yes", (13, 1)),
     ("delete-records {topics} --before-offset 5 --yes", (23, 2)),
     ("delete-records {topics} --older-than PT0S --yes", (25, 2)),
-    ("delete-records --topic t50 --topic t51 --topic t52 --all --method retention --yes", (24, 2)),
-    ("delete-records --topic t53 --topic t54 --topic t55 --all --method recreate --yes", (16, 3)),
+    // Each topic gets its retention back as soon as it is empty, which need not be together.
+    ("delete-records --topic t50 --topic t51 --topic t52 --all --method retention --yes", (24, 4)),
+    ("delete-records --topic t53 --topic t54 --topic t55 --all --method recreate --yes", (16, 2)),
     ("topics --delete --topic t56 --topic t57 --topic t58 --yes", (25, 1)),
-    ("topics --create --topic new --partitions 50 --replication-factor 1 --yes", (1, 2)),
+    ("topics --create --topic new --partitions 50 --replication-factor 1 --yes", (1, 1)),
     ("consumer-groups --delete --all-groups --yes", (22, 2)),
     ("reassign-partitions --generate {topics} --broker-list 1,2", (5, 0)),
     ("reassign-partitions --execute {moves} --throttle 1000 --accept-risk offline-broker", (11, 4)),
@@ -61,11 +62,12 @@ fn no_command_or_refresh_makes_more_requests_than_its_budget() -> Result<()> {
 
     let mut over = Vec::new();
     let mut compare = |what: &str, proxy: &Proxy, budget: Cost| {
-        let mut keys = proxy.requests();
-        // One for each connection, and how many are opened depends on timing.
-        keys.retain(|key| *key != API_VERSIONS);
-        let reads = keys.iter().take_while(|key| !WRITES.contains(key)).count();
-        let writes = keys.iter().filter(|key| WRITES.contains(key)).count();
+        let (keys, trials) = (proxy.requests(), proxy.trials());
+        // One greeting for each connection, and how many are opened depends on timing.
+        let counted = (0..keys.len()).filter(|at| keys[*at] != API_VERSIONS);
+        let is_write = |at: &usize| WRITES.contains(&keys[*at]) && !trials.contains(at);
+        let reads = counted.clone().take_while(|at| !is_write(at)).count();
+        let writes = counted.filter(is_write).count();
         assert!(reads > 0, "{what} went past the proxy");
         if reads > budget.0 || writes > budget.1 {
             over.push(format!("{what}: {:?} against {budget:?}, in {keys:?}", (reads, writes)));
