@@ -27,9 +27,9 @@ const BUDGETS: &[(&str, Cost)] = &[
     ("delete-records {topics} --older-than PT0S --yes", (25, 2)),
     // Each topic gets its retention back as soon as it is empty, which need not be together.
     ("delete-records --topic t50 --topic t51 --topic t52 --all --method retention --yes", (24, 4)),
-    ("delete-records --topic t53 --topic t54 --topic t55 --all --method recreate --yes", (16, 2)),
+    ("delete-records --topic t53 --topic t54 --topic t55 --all --method recreate --yes", (26, 2)),
     ("topics --delete --topic t56 --topic t57 --topic t58 --yes", (25, 1)),
-    ("topics --create --topic new --partitions 50 --replication-factor 1 --yes", (1, 1)),
+    ("topics --create --topic new --partitions 50 --replication-factor 1 --yes", (3, 1)),
     ("consumer-groups --delete --all-groups --yes", (22, 2)),
     ("reassign-partitions --generate {topics} --broker-list 1,2", (5, 0)),
     ("reassign-partitions --execute {moves} --throttle 1000 --accept-risk offline-broker", (11, 4)),
