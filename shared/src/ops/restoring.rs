@@ -9,13 +9,13 @@ use super::{
 };
 use crate::{
     backup::{Backup, Part, Restored, Restoring, Span},
-    facts::Facts,
-    ids::{PartitionId, TopicName},
+    facts::{Facts, Reading},
+    ids::{PartitionId, TopicName, TopicPartition},
     input::{Invalid, check_topic_name},
-    kafka::{Setting, Settings, Source, TopicSpec},
+    kafka::{Log, Mark, Setting, Settings, Source, TopicSpec},
     note::Note,
     plan::{Item, Subject, Value},
-    steps::{Await, Receiver, Restore, When},
+    steps::{Await, MoveLogStart, Receiver, Restore, When},
     text::count,
 };
 
@@ -77,13 +77,13 @@ impl<'a> Return<'a> {
             !self.is_gone && *self.into == self.backup.topic && topic.id == self.backup.topic_id;
         for part in self.parts() {
             let at = self.into.partition(part.span.partition);
-            let log = topic.partition(at.partition).map(|_| facts.log(&at));
-            let mut span = part.span;
-            // What is still in the log was never deleted, and would come back a second time. A log
-            // that ends before the span does is a namesake's, where brokers give no topic ids.
-            if let Some(Ok(log)) = log.clone().filter(|_| is_source)
-                && log.end >= span.end
-            {
+            let read = |_| -> Reading<_> {
+                let log = facts.log(&at)?;
+                Ok((log, is_source && !self.is_namesake(facts, &at, log, part)?))
+            };
+            let (log, mut span) = (topic.partition(at.partition).map(read), part.span);
+            // What is still in the log was never deleted, and would come back a second time.
+            if let Some(Ok((log, true))) = log {
                 span.end = span.end.min(log.start);
             }
             if span.end <= span.start {
@@ -92,7 +92,7 @@ impl<'a> Return<'a> {
             draft.decide(Subject::Records(at.clone()), |item| {
                 item.span = Some(span);
                 let Some(log) = log else { return Err(self.too_few_partitions()) };
-                let (topic_id, log) = (locate(facts, &at, item)?, log?);
+                let (topic_id, (log, _)) = (locate(facts, &at, item)?, log?);
                 item.log = Some(log);
                 let restoring = self.restoring(span);
                 let restored = *facts.restored.get(&restoring)?;
@@ -115,6 +115,24 @@ impl<'a> Return<'a> {
             });
         }
         Ok(())
+    }
+
+    /// Where brokers give no topic ids, only the log can tell: it ends before the saved offsets do,
+    /// or holds a record among them that is newer than any that was saved.
+    fn is_namesake(
+        &self,
+        facts: &Facts,
+        at: &TopicPartition,
+        log: Log,
+        part: &Part,
+    ) -> Reading<bool> {
+        let first = match self.backup.topic_id {
+            Some(_) => None,
+            None => facts.mark(at, MoveLogStart::FIRST_RECORD)?,
+        };
+        let is_foreign =
+            |first: Mark| first.offset < part.span.end && first.timestamp > part.newest;
+        Ok(log.end < part.span.end || first.is_some_and(is_foreign))
     }
 
     fn to_new_topic(&self, facts: &Facts, context: &Context, spec: &TopicSpec, draft: &mut Draft) {

@@ -83,7 +83,7 @@ pub fn topics_without_ids_are_emptied_and_deleted_but_not_recreated(scene: &Scen
     succeed(scene, undo_of(&deletion))?;
     assert_eq!(scene.kafka.end_offsets(&topic)?, [8]);
 
-    // A namesake's records are neither deleted, nor taken for those that an undo is to restore.
+    // A namesake's records are neither deleted, nor taken for those that are to be restored.
     let earlier = scene.plan(delete_before(&topic, 6))?;
     let deletion = scene.change(with(delete_topic(&topic), "backup", true))?;
     eventually("the name to be free", || {
@@ -92,6 +92,8 @@ pub fn topics_without_ids_are_emptied_and_deleted_but_not_recreated(scene: &Scen
     scene.fill(&topic, &[10])?;
     scene.apply(&earlier)?.assert("nothing-done", &["skipped: its first record has changed"]);
     assert_eq!(scene.kafka.start_offsets(&topic)?, [0]);
+    let restore = scene.plan(json!({ "restore-records": { "backup": deletion["backups"][0] } }))?;
+    assert_eq!(restore.each("/after/records"), json!([5]));
     succeed(scene, undo_of(&deletion))?;
     assert_eq!(scene.kafka.end_offsets(&topic)?, [15]);
 
