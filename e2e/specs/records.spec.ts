@@ -180,6 +180,15 @@ test("a search is stopped, resumed, and taken past its first hundred matches", a
   await expectColumn(page, "Records", "Offset", ["101", "102"]);
   await standing(page, "finished");
   await checkAccessibility(page);
-  await ask(page, "Containing", "thimble");
+  await ask(page, "Containing", "thimble & 100% #1");
   await expect(page.getByText("No record matches")).toBeVisible();
+
+  // The search outlives a reload, yet is in no address that a proxy could log.
+  const addresses: string[] = [];
+  page.on("request", (request) => addresses.push(request.url()));
+  await page.reload();
+  await expect(page.getByText("No record matches")).toBeVisible();
+  await expect(page.getByLabel("Containing")).toHaveValue("thimble & 100% #1");
+  expect(addresses.filter((address) => address.includes(topic)).length).toBeGreaterThan(1);
+  expect(addresses.filter((address) => address.includes("thimble"))).toEqual([]);
 });

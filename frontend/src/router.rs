@@ -4,9 +4,13 @@
 
 use leptos::{ev, prelude::*};
 use wasm_bindgen::{JsCast, JsValue};
-use web_sys::{Element, MouseEvent, Url};
+use web_sys::{Element, MouseEvent, Url, UrlSearchParams};
 
 use crate::address::{self, Address};
+
+/// The parameter for text that records hold. It stands after the `#`, which a reload or a shared
+/// link sends to no proxy, and so to no log.
+const UNSENT: &str = "find";
 
 thread_local! {
     static MOVED: ArcTrigger = ArcTrigger::new();
@@ -53,7 +57,7 @@ pub fn back(fallback: &str) {
 pub fn param(name: &'static str) -> Memo<String> {
     let page = address::current_url().map(|url| url.pathname());
     Memo::new(move |last| match url().filter(|url| Some(url.pathname()) == page) {
-        Some(url) => url.search_params().get(name).unwrap_or_default(),
+        Some(url) => holder(&url, name).get(name).unwrap_or_default(),
         None => last.cloned().unwrap_or_default(),
     })
 }
@@ -62,12 +66,22 @@ pub fn param(name: &'static str) -> Memo<String> {
 pub fn set_params(pairs: &[(&str, &str)]) {
     let Some(url) = address::current_url() else { return };
     for (name, value) in pairs {
+        let params = holder(&url, name);
         match *value {
-            "" => url.search_params().delete(name),
-            value => url.search_params().set(name, value),
+            "" => params.delete(name),
+            value => params.set(name, value),
+        }
+        if *name == UNSENT {
+            url.set_hash(&String::from(params.to_string()));
         }
     }
     replace(&url.href());
+}
+
+/// The part of `url` that keeps this parameter.
+fn holder(url: &Url, name: &str) -> UrlSearchParams {
+    let fragment = || UrlSearchParams::new_with_str(url.hash().trim_start_matches('#')).ok();
+    (name == UNSENT).then(fragment).flatten().unwrap_or_else(|| url.search_params())
 }
 
 /// Keeps `text` with this entry of the history, for when Back or a reload returns to it.
