@@ -25,6 +25,23 @@ fn only_an_empty_group_that_exists_is_deleted() -> Result<()> {
 }
 
 #[test]
+fn a_deletion_that_a_leaving_coordinator_made_and_disowned_is_verified() -> Result<()> {
+    const NOT_COORDINATOR: u8 = 16;
+    const DELETE_GROUPS: i16 = 42;
+    let scene = Scene::shared()?;
+    let group = scene.group(&scene.topic(&[9])?, &[4])?;
+    let plan = scene.plan(delete_groups(&[&group]))?;
+    // The end of a DeleteGroups reply: the name, its error code, and no tags.
+    let reply = |code| [group.as_bytes(), &[0, code, 0, 0]].concat();
+    scene.proxy.rewrite(&reply(0), &reply(NOT_COORDINATOR));
+
+    scene.apply(&plan)?.assert("succeeded", &["verified", "verified"]);
+    assert_eq!(scene.proxy.requests().iter().filter(|api| **api == DELETE_GROUPS).count(), 2);
+    assert_eq!(scene.kafka.group(&group)?, None);
+    Ok(())
+}
+
+#[test]
 fn a_group_that_committed_after_the_review_is_not_deleted() -> Result<()> {
     let scene = Scene::shared()?;
     let topic = scene.topic(&[9, 9])?;

@@ -367,7 +367,7 @@ fn the_retention_is_put_back_once_kafka_can_be_reached_again() -> Result<()> {
 
 #[test]
 fn the_retention_is_put_back_even_if_the_store_can_no_longer_be_written() -> Result<()> {
-    let scene = Scene::shared()?;
+    let mut scene = Scene::shared()?;
     let topics = Pair::new(&scene)?;
     let plan = scene.plan(topics.request())?;
     let run = scene.proxy.hold(Api::IncrementalAlterConfigs, Leg::Reply, || scene.begin(&plan))?;
@@ -380,6 +380,16 @@ fn the_retention_is_put_back_even_if_the_store_can_no_longer_be_written() -> Res
     let run = scene.finished(&run)?;
     run.assert("succeeded", &["verified"; 4]);
     assert_mentions(&run["notes"].to_string(), &["disk is full"]);
+    topics.assert_restored(&scene, 5)?;
+
+    // The next process finds only the journal's first entry, and must not call the purge skipped.
+    scene.console.kill()?;
+    for name in ["a", "b"] {
+        scene.sql(&format!("DROP TRIGGER {name}"), &[])?;
+    }
+    scene.console.restart()?;
+    let recovered = scene.finished(&run)?;
+    assert_eq!(recovered.each("/outcome"), json!(["unknown", "verified", "unknown", "verified"]));
     topics.assert_restored(&scene, 5)
 }
 
