@@ -4,13 +4,14 @@
 use std::{
     mem,
     sync::{
-        Arc, Mutex, PoisonError,
+        Arc,
         atomic::{AtomicU64, Ordering},
     },
     time::Duration,
 };
 
 use futures::FutureExt;
+use parking_lot::Mutex;
 use tokio::{
     sync::{Notify, watch},
     time::{Instant, sleep, sleep_until, timeout},
@@ -18,11 +19,11 @@ use tokio::{
 use weir_shared::{
     access::{Redact, Sight},
     api::Event,
-    facts::{Facts, Gap, Reading, Table},
+    facts::{Facts, Gap, Reading},
     history::{Sample, Statuses},
     ids::{BrokerId, Timestamp},
     kafka::LogDirs,
-    memory::origins_seen,
+    memory::Placement,
     views::{Speedometer, Survey},
 };
 
@@ -52,7 +53,7 @@ impl Snapshot {
         if sight.is_full() {
             return self.survey.clone();
         }
-        let mut narrowed = self.narrowed.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut narrowed = self.narrowed.lock();
         if let Some((_, survey)) = narrowed.iter().find(|(other, _)| other == sight) {
             return survey.clone();
         }
@@ -125,7 +126,7 @@ impl SnapshotCell {
 pub async fn keep_fresh(engine: Arc<Engine>, cluster: Arc<Cluster>) {
     let cell = &cluster.snapshot;
     let mut speedometer = Speedometer::default();
-    let mut earlier_topics = Table::default();
+    let mut placement = Placement::default();
     let mut sampler = Sampler::start(engine.clone(), cluster.clone());
     let mut follows_run = false;
     loop {
@@ -134,11 +135,14 @@ pub async fn keep_fresh(engine: Arc<Engine>, cluster: Arc<Cluster>) {
         let covers = cell.outdatings.load(Ordering::Relaxed);
         let previous = before.latest.as_deref().filter(|_| before.covers == covers);
         let mut read = None;
+        if !follows_run {
+            sampler.drop_spare();
+        }
         let state = match refresh(&cluster, previous).await {
             Ok((mut snapshot, facts)) => {
                 let ended = clock::now();
                 speedometer.measure(Arc::make_mut(&mut snapshot.survey), snapshot.read_at);
-                let origins = origins_seen(&earlier_topics, &facts);
+                let origins = placement.origins(&facts);
                 if let Err(error) =
                     engine.store.note_origins(&snapshot.survey.cluster_id, origins).await
                 {
@@ -161,7 +165,7 @@ pub async fn keep_fresh(engine: Arc<Engine>, cluster: Arc<Cluster>) {
         // Viewers do not wait for the history.
         if let Some((facts, ended)) = read {
             sampler.offer(Sample::of(&facts, ended).ok(), started, mem::take(&mut follows_run));
-            earlier_topics = facts.topics;
+            placement = Placement::of(&facts);
         }
 
         let share = if failed { Duration::ZERO } else { started.elapsed() * PAUSE_PER_REFRESH };

@@ -43,9 +43,8 @@ pub struct Facts {
     pub topics: Table<TopicName, Option<Topic>>,
     pub marks: Marks,
     pub settings: Table<Resource, Settings>,
-    /// Only the [`MOVE_SETTINGS`](crate::throttle::MOVE_SETTINGS), since a cancel can touch
-    /// thousands of topics.
-    pub move_settings: Table<Resource, Settings>,
+    /// Only [`Resource::few_keys`], since a cancel or a deletion can touch thousands of topics.
+    pub few_settings: Table<Resource, Settings>,
     pub group_list: Table<(), GroupList>,
     pub groups: Table<GroupId, Option<Group>>,
     /// Empty for a group that does not exist.
@@ -157,7 +156,7 @@ impl Facts {
     }
 
     pub fn min_in_sync(&self, name: &TopicName) -> Reading<Option<usize>> {
-        Ok(self.move_settings.get(&Resource::Topic(name.clone()))?.min_in_sync())
+        Ok(self.few_settings.get(&Resource::Topic(name.clone()))?.min_in_sync())
     }
 
     pub fn group_list(&self) -> Reading<&GroupList> {

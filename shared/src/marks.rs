@@ -6,7 +6,8 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use rustc_hash::FxHashMap;
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
     facts::{Gap, Reading},
@@ -24,7 +25,7 @@ type Answer = Reading<Option<Mark>>;
 pub struct Marks {
     /// Each sorted by place.
     answers: FxHashMap<TopicName, Vec<(Place, Answer)>>,
-    questions: Mutex<FxHashMap<TopicName, Vec<Place>>>,
+    questions: Mutex<FxHashMap<TopicName, FxHashSet<Place>>>,
 }
 
 impl Marks {
@@ -66,16 +67,13 @@ impl Marks {
     }
 
     pub fn take_questions(&mut self) -> Vec<Question> {
-        let mut asked = mem::take(self.questions.get_mut().unwrap_or_else(PoisonError::into_inner));
-        for (topic, places) in &mut asked {
-            places.sort_unstable();
-            places.dedup();
-            let known = self.of_topic(topic);
-            places.retain(|place| known.binary_search_by_key(place, |(it, _)| *it).is_err());
-        }
-        let mut open = Vec::with_capacity(asked.values().map(Vec::len).sum());
+        let asked = mem::take(self.questions.get_mut().unwrap_or_else(PoisonError::into_inner));
+        let mut open = Vec::with_capacity(asked.values().map(FxHashSet::len).sum());
         for (topic, places) in asked {
-            open.extend(places.into_iter().map(|(id, position)| (topic.partition(id), position)));
+            let known = self.of_topic(&topic);
+            let is_open = |place: &Place| known.binary_search_by_key(place, |(it, _)| *it).is_err();
+            let places = places.into_iter().filter(is_open).sorted_unstable();
+            open.extend(places.map(|(id, position)| (topic.partition(id), position)));
         }
         open
     }

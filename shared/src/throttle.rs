@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     facts::{Facts, Reading},
     ids::{BrokerId, PartitionId, TopicPartition},
-    kafka::{MIN_IN_SYNC, Resource, Write},
+    kafka::{Resource, Write},
     plan::Subject,
 };
 
@@ -20,9 +20,6 @@ pub const BROKER_RATES: [&str; 2] =
     ["leader.replication.throttled.rate", "follower.replication.throttled.rate"];
 /// On a broker: bytes a second, for moves between its own disks.
 pub const LOG_DIR_RATE: &str = "replica.alter.log.dirs.io.max.bytes.per.second";
-/// All the settings that starting or cancelling a move depends on.
-pub const MOVE_SETTINGS: [&str; 6] =
-    [TOPIC_LISTS[0], TOPIC_LISTS[1], BROKER_RATES[0], BROKER_RATES[1], LOG_DIR_RATE, MIN_IN_SYNC];
 
 /// One throttle setting.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -67,7 +64,7 @@ impl Throttle {
     }
 
     pub fn value<'a>(&self, facts: &'a Facts) -> Reading<Option<&'a str>> {
-        Ok(facts.move_settings.get(&self.resource)?.own(&self.resource, &self.key))
+        Ok(facts.few_settings.get(&self.resource)?.own(&self.resource, &self.key))
     }
 
     /// The moving partitions that it applies to.

@@ -1,11 +1,8 @@
 //! Keeps an event stream open only while its reader may read it.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex, PoisonError},
-    time::Duration,
-};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
+use parking_lot::Mutex;
 use tokio::{
     sync::Semaphore,
     time::{Instant, sleep},
@@ -27,7 +24,7 @@ impl Pass {
     /// Holds one of the person's places, and returns soon after the proof has stopped counting or
     /// their roles have changed.
     pub fn watch(self) -> Result<impl Future<Output = ()>, Problem> {
-        let mut all = self.gate.streams.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut all = self.gate.streams.0.lock();
         all.retain(|_, room| room.available_permits() < MOST_EACH);
         let room = all.entry(self.caller.actor.to_ascii_lowercase());
         let room = room.or_insert_with(|| Arc::new(Semaphore::new(MOST_EACH)));

@@ -4,9 +4,7 @@ use std::{io, net::SocketAddr, path::PathBuf, sync::Arc};
 
 use tokio::{
     net::{TcpListener, lookup_host},
-    runtime::Handle,
     sync::watch,
-    task::spawn_blocking,
 };
 use weir_shared::{
     api::{Problem, ProblemCode},
@@ -80,11 +78,7 @@ impl Args {
         }
         tokio::spawn(engine.clone().hear_replicas());
         for cluster in &engine.clusters {
-            // A large cluster's refresh computes for long enough to hold requests up.
-            let (refreshing, runtime) =
-                (snapshot::keep_fresh(engine.clone(), cluster.clone()), Handle::current());
-            let refreshing = engine.stopping.clone().run_until_cancelled_owned(refreshing);
-            spawn_blocking(move || runtime.block_on(refreshing));
+            engine.spawn_apart(snapshot::keep_fresh(engine.clone(), cluster.clone()));
             tokio::spawn(engine.clone().attend_to(cluster.clone()));
             tokio::spawn(engine.clone().tend_backups(cluster.clone()));
         }

@@ -1,14 +1,33 @@
 //! Columns of text, aligned. A table can have a hundred thousand rows.
 
+use core::fmt::NumBuffer;
 use std::borrow::Cow;
 
 use unicode_width::UnicodeWidthStr;
 
 const GAP: usize = 2;
 
+pub enum Cell<'a> {
+    Text(Cow<'a, str>),
+    /// Spelt straight into the table, which spares a long one most of its allocations.
+    Number(i64),
+}
+
+impl<'a> From<&'a str> for Cell<'a> {
+    fn from(text: &'a str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+impl From<String> for Cell<'_> {
+    fn from(text: String) -> Self {
+        Self::Text(text.into())
+    }
+}
+
 /// Adds a blank line, `headings` and `rows` to `text`; nothing if there are no rows. A last column
 /// `NOTE` is left out where no row has a note.
-pub fn write<S: AsRef<str>, const N: usize>(
+pub fn write<'a, S: Into<Cell<'a>>, const N: usize>(
     text: &mut String,
     headings: [&str; N],
     rows: impl Iterator<Item = [S; N]>,
@@ -34,8 +53,14 @@ pub fn write<S: AsRef<str>, const N: usize>(
     headings.iter().enumerate().for_each(|(column, heading)| add(column, heading));
     let mut hides_last = headings.last() == Some(&"NOTE");
     for row in rows {
-        hides_last &= row.last().is_some_and(|cell| cell.as_ref().is_empty());
-        row.iter().enumerate().for_each(|(column, cell)| add(column, cell.as_ref()));
+        let row = row.map(S::into);
+        hides_last &= matches!(row.last(), Some(Cell::Text(text)) if text.is_empty());
+        for (column, cell) in row.iter().enumerate() {
+            match cell {
+                Cell::Text(text) => add(column, text),
+                Cell::Number(number) => add(column, number.format_into(&mut NumBuffer::new())),
+            }
+        }
     }
     let columns = N - usize::from(hides_last);
     let blank = " ".repeat(widths.iter().sum::<usize>() + N * GAP);

@@ -18,14 +18,13 @@ mod stage;
 mod transfer;
 mod verify;
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
+use parking_lot::{Mutex, MutexGuard};
 use tokio::{
+    runtime::Handle,
     sync::{broadcast, watch},
+    task::spawn_blocking,
     time::{Instant, sleep, timeout_at},
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
@@ -110,13 +109,21 @@ impl Engine {
         self.store.retire().await;
     }
 
+    /// Runs `task` until the process stops, on a thread of its own. Its long computations then hold
+    /// no request up, and the allocator reuses its memory, which it would keep for each thread.
+    pub fn spawn_apart(&self, task: impl Future<Output = ()> + Send + 'static) {
+        let (task, runtime) =
+            (self.stopping.clone().run_until_cancelled_owned(task), Handle::current());
+        spawn_blocking(move || runtime.block_on(task));
+    }
+
     /// Tells pages that a run has changed.
     fn announce(&self, run: &RunId) {
         self.broadcast(Event::Run(run.clone()));
     }
 
     fn active(&self) -> MutexGuard<'_, HashMap<RunId, watch::Receiver<Arc<Run>>>> {
-        self.active.lock().unwrap_or_else(PoisonError::into_inner)
+        self.active.lock()
     }
 }
 

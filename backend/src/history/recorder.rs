@@ -1,11 +1,10 @@
 //! Writes samples to the store, on one replica at a time.
 
-use std::{collections::HashMap, sync::Arc};
+use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
-use tokio::task::spawn_blocking;
 use weir_shared::{
     history::{Interval, Moment, Sample, TopicSample},
     ids::{ClusterId, GroupId, Timestamp, TopicName},
@@ -50,7 +49,7 @@ impl Recorder {
     }
 
     /// True if the sample began a period, which leaves the one before to be sealed.
-    pub async fn record(&mut self, store: &Store, sample: Arc<Sample>) -> Result<bool> {
+    pub async fn record(&mut self, store: &Store, sample: &Sample) -> Result<bool> {
         let (cluster, at, chain) = (sample.cluster.clone(), sample.at, self.chain.take());
         let latest = store.history_head(&cluster).await?.map(|head| head.latest);
         let silence = latest.map_or(i64::MAX, |latest| at.0 - latest.0);
@@ -62,14 +61,14 @@ impl Recorder {
             self.chain = chain;
             return Ok(false);
         }
-        self.note_topics(store, &sample).await?;
+        self.note_topics(store, sample).await?;
 
         let resumed = silence > self.interval.longest_silence();
         let chain = chain.filter(|chain| chain.length < PERIOD && !resumed);
         let (period, length) = chain.as_ref().map_or((at, 1), |it| (it.head.period, it.length + 1));
         let moment = Moment { at, resumed, coverage: sample.coverage };
-        let encode = move || encode(&sample, moment, chain.map(|it| it.frames).unwrap_or_default());
-        let (frames, written) = spawn_blocking(encode).await??;
+        let (frames, written) =
+            encode(sample, moment, chain.map(|it| it.frames).unwrap_or_default())?;
         let head = Head { latest: at, period, interval: self.interval };
         self.defers = !store.add_frames(&cluster, latest, head, &written).await?;
         self.chain = (!self.defers).then_some(Chain { cluster, head, length, frames });

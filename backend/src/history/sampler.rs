@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use anyhow::Context;
 use tokio::{
     sync::mpsc,
-    task::{JoinHandle, spawn_blocking},
+    task::JoinHandle,
     time::{Instant, timeout},
 };
 use weir_shared::history::{Board, Sample};
@@ -29,7 +29,7 @@ impl Sampler {
     pub fn start(engine: Arc<Engine>, cluster: Arc<Cluster>) -> Self {
         let pace = Pace::from(engine.config.borrow().history);
         let (samples, received) = mpsc::channel(3);
-        tokio::spawn(keep_recording(engine, cluster, pace, received));
+        engine.spawn_apart(keep_recording(engine.clone(), cluster, pace, received));
         let interval = Duration::from_millis(pace.interval.0.unsigned_abs());
         Self { interval, due: Instant::now(), spare: None, samples }
     }
@@ -39,9 +39,13 @@ impl Sampler {
         self.due
     }
 
+    /// For a read that no run has come before, and whose sample takes the spare's place.
+    pub fn drop_spare(&mut self) {
+        self.spare = None;
+    }
+
     /// Takes the sample of the read that `began` then.
     pub fn offer(&mut self, sample: Option<Sample>, began: Instant, follows_run: bool) {
-        let spare = self.spare.take().filter(|_| follows_run);
         if began < self.due && !follows_run {
             self.spare = sample;
             return;
@@ -49,7 +53,8 @@ impl Sampler {
         // Even brokers that take longer than the interval get a rest.
         self.due = (began + self.interval).max(Instant::now() + self.interval / 8);
         // While the store is too slow, what does not fit becomes a gap.
-        spare.into_iter().chain(sample).for_each(|sample| drop(self.samples.try_send(sample)));
+        let samples = self.spare.take().into_iter().chain(sample);
+        samples.for_each(|sample| drop(self.samples.try_send(sample)));
     }
 }
 
@@ -61,15 +66,9 @@ async fn keep_recording(
 ) {
     let (mut recorder, mut board) = (Recorder::new(pace.interval), Board::default());
     let (mut tidying, mut was_well) = (None::<JoinHandle<()>>, true);
-    while let Some(sample) = samples.recv().await.map(Arc::new) {
-        let (seen, shown) = (sample.clone(), cluster.clone());
-        let update = spawn_blocking(move || {
-            shown.snapshot.statuses.send_replace(board.update(&seen, pace.interval));
-            board
-        });
-        board = update.await.unwrap_or_default();
-
-        let recorded = timeout(LONGEST_WRITE, recorder.record(&engine.store, sample)).await;
+    while let Some(sample) = samples.recv().await {
+        cluster.snapshot.statuses.send_replace(board.update(&sample, pace.interval));
+        let recorded = timeout(LONGEST_WRITE, recorder.record(&engine.store, &sample)).await;
         let recorded = recorded.context("the store does not answer").flatten();
         match (&recorded, was_well) {
             (Err(why), true) => {

@@ -3,7 +3,7 @@
 //! With `WEIR_SIMULATE=2000` it is that many groups at the default pace. Otherwise it is a few, and
 //! the days are three hours long.
 
-use std::{env, f64::consts::TAU, fs, sync::Arc, time::Instant};
+use std::{env, f64::consts::TAU, fs, time::Instant};
 
 use fastrand::Rng;
 use itertools::Itertools;
@@ -51,7 +51,7 @@ async fn a_week_fits_its_budget_and_reads_back_as_it_went_in() -> anyhow::Result
         truth.push((now, topics[..CHECKED].to_vec()));
         let sample =
             Sample { cluster: cluster.clone(), at: now, coverage: Coverage::Whole, topics };
-        if recorder.record(&store, Arc::new(sample)).await? {
+        if recorder.record(&store, &sample).await? {
             upkeep(&store, pace, now).await?;
         }
     }

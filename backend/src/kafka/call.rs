@@ -1,6 +1,6 @@
 //! The one way a request travels: split by destination, sent at once, retried where it failed.
 
-use std::{hash::Hash, ops::RangeInclusive, sync::Mutex, time::Duration};
+use std::{hash::Hash, ops::RangeInclusive, time::Duration};
 
 use futures::{
     FutureExt, StreamExt,
@@ -9,12 +9,12 @@ use futures::{
 };
 use itertools::Itertools;
 use kafka_protocol::{ResponseError, protocol::Request};
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use tokio::time::sleep;
 
 use super::{
     failure::{Failure, Outcome, Stage},
-    lock,
     pool::CONNECTIONS_PER_BROKER,
     round::{Purpose, Round, TIME_LIMIT},
     routes::{Route, Shares, Target},
@@ -97,7 +97,7 @@ impl Round<'_> {
                 let books = Mutex::new((&mut outcomes, &mut open));
                 // Each reply is entered as it arrives, so that only one is held at a time.
                 let enter = |results: Results<C>| {
-                    let (outcomes, open) = &mut *lock(&books);
+                    let (outcomes, open) = &mut *books.lock();
                     for (index, outcome) in results {
                         if let Err(failure) = &outcome {
                             if retries < self.retries_for(&items[index], failure) {

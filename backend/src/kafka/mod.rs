@@ -19,10 +19,11 @@ mod settings;
 mod wire;
 mod write;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use futures::future::join_all;
 use kafka_protocol::messages::ApiKey;
+use parking_lot::Mutex;
 use tokio::time::timeout;
 use weir_shared::{
     facts::Facts,
@@ -108,7 +109,7 @@ impl Kafka {
     pub async fn soonest_expiry(&self) -> Option<Expiry> {
         let security = &self.pool.settings().security;
         let tls = security.tls.as_ref()?;
-        let addresses = lock(&self.routes).addresses();
+        let addresses = self.routes.lock().addresses();
         let visits = addresses.iter().map(|address| {
             timeout(round::ROLL_CALL_LIMIT, async move {
                 let stream = connection::dial(address).await.ok()?;
@@ -123,9 +124,4 @@ impl Kafka {
 
 fn api_name(key: i16) -> String {
     ApiKey::try_from(key).map_or_else(|()| format!("API {key}"), |api| format!("{api:?}"))
-}
-
-/// Everything behind these locks is a cache, which a panic elsewhere cannot spoil.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

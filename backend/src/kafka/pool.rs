@@ -4,13 +4,14 @@
 use std::{
     ops::RangeInclusive,
     sync::{
-        Arc, Mutex,
+        Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
     time::{Duration, Instant},
 };
 
 use kafka_protocol::{messages::MetadataRequest, protocol::Request};
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore},
@@ -21,7 +22,6 @@ use super::{
     ConnectionSettings,
     connection::Connection,
     failure::{Failure, Outcome, Stage},
-    lock,
     security::{Security, mechanisms_of},
     settings::Address,
 };
@@ -131,7 +131,7 @@ impl Pool {
     }
 
     fn with<T>(&self, address: &Address, act: impl FnOnce(&mut Connections) -> T) -> T {
-        act(lock(&self.0.brokers).entry(address.clone()).or_insert_with(|| Connections {
+        act(self.0.brokers.lock().entry(address.clone()).or_insert_with(|| Connections {
             permits: Arc::new(Semaphore::new(CONNECTIONS_PER_BROKER)),
             idle: Vec::new(),
             denial: None,

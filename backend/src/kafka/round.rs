@@ -3,7 +3,7 @@
 
 use std::{
     future::pending,
-    sync::{Arc, Mutex, OnceLock},
+    sync::{Arc, OnceLock},
     time::Duration,
 };
 
@@ -13,6 +13,7 @@ use futures::{
     stream::FuturesUnordered,
 };
 use itertools::Itertools;
+use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 use tokio::{
     select,
@@ -24,7 +25,6 @@ use weir_shared::kafka::{Cluster, Topic};
 use super::{
     Kafka,
     failure::{Failure, Outcome, Stage},
-    lock,
     pool::Lease,
     settings::Address,
 };
@@ -73,7 +73,7 @@ impl<'a> Round<'a> {
         if let Some(failure) = self.unreachable.get() {
             return Err(failure.clone().unsent());
         }
-        if !lock(&self.silent).contains(address) {
+        if !self.silent.lock().contains(address) {
             select! {
                 biased;
                 lease = self.kafka.pool.lease(address) => return lease,
@@ -86,7 +86,7 @@ impl<'a> Round<'a> {
 
     /// Connects to whichever broker or bootstrap address answers first.
     pub async fn connect_to_any(&self) -> Outcome<Lease> {
-        let addresses = lock(&self.kafka.routes).addresses();
+        let addresses = self.kafka.routes.lock().addresses();
         let mut waiting = addresses.iter().map(|address| self.connect(address));
         let mut attempts: FuturesUnordered<_> = waiting.next().into_iter().collect();
         let mut causes = Vec::new();
@@ -95,7 +95,7 @@ impl<'a> Round<'a> {
                 biased;
                 attempt = attempts.next() => match attempt {
                     Some(Ok(lease)) => {
-                        lock(&self.kafka.routes).favour(&lease.address);
+                        self.kafka.routes.lock().favour(&lease.address);
                         return Ok(lease);
                     }
                     Some(Err(failure)) if failure.stage == Stage::Unsent => return Err(failure),
@@ -135,7 +135,7 @@ impl<'a> Round<'a> {
 
     /// Sends nothing more to `address` in this round.
     pub fn give_up_on(&self, address: &Address) {
-        lock(&self.silent).insert(address.clone());
+        self.silent.lock().insert(address.clone());
         self.kafka.pool.close_idle(address);
     }
 
@@ -151,7 +151,7 @@ impl<'a> Round<'a> {
 
     /// Finds all the silent addresses at once, so that they are not waited for one after another.
     fn call_the_roll(&self) -> BoxFuture<'static, Arc<[Address]>> {
-        let greetings = lock(&self.kafka.routes).addresses().into_iter().map(|address| {
+        let greetings = self.kafka.routes.lock().addresses().into_iter().map(|address| {
             let pool = self.kafka.pool.clone();
             async move {
                 let is_silent = timeout(ROLL_CALL_LIMIT, pool.open(&address)).await.is_err();

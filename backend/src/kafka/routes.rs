@@ -15,7 +15,6 @@ use super::{
     ConnectionSettings,
     call::{Answers, Batch, Call, Response, left_out},
     failure::{Failure, Outcome, Stage, check},
-    lock,
     read::metadata::{Metadata, Scope},
     round::{Purpose, Round},
     settings::{Address, address},
@@ -65,7 +64,7 @@ impl Round<'_> {
         routes: impl Iterator<Item = Routed<'a>>,
         afresh: bool,
     ) -> BoxFuture<'a, Shares> {
-        let (known, unknown) = lock(&self.kafka.routes).split(routes, afresh);
+        let (known, unknown) = self.kafka.routes.lock().split(routes, afresh);
         self.discover(unknown, known).boxed()
     }
 
@@ -107,7 +106,7 @@ impl Round<'_> {
         }
         let items = groups.into_iter().unique().map(FindCoordinator).collect_vec();
         let found = self.call(&items).await;
-        let mut cache = lock(&self.kafka.routes);
+        let mut cache = self.kafka.routes.lock();
         let learn = |(FindCoordinator(group), found): (_, Outcome<Target>)| {
             if let Ok(Target::Broker(broker, address)) = &found {
                 cache.brokers.insert(*broker, address.clone());

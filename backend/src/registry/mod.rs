@@ -14,11 +14,9 @@ mod proto_files;
 mod protobuf;
 mod settings;
 
-use std::{
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Instant,
-};
+use std::{sync::Arc, time::Instant};
 
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::value::RawValue;
 use tokio::task::spawn_blocking;
 
@@ -119,7 +117,7 @@ impl Registry {
     }
 
     fn cache(&self) -> MutexGuard<'_, Cache<Arc<Schema>>> {
-        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
+        self.cache.lock()
     }
 }
 

@@ -1,9 +1,10 @@
 //! The audit trail. An entry is written in the same transaction as what it records.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use anyhow::Result;
 use itertools::Itertools;
+use parking_lot::Mutex;
 use sqlx::AnyConnection;
 pub use weir_shared::audit::AuditEvent;
 use weir_shared::{
@@ -105,7 +106,7 @@ pub(super) async fn record<'a>(
 fn next_id() -> (String, Timestamp) {
     static LAST: Mutex<i64> = Mutex::new(0);
     let now = jiff::Timestamp::now();
-    let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut last = LAST.lock();
     *last = now.as_microsecond().max(*last + 1);
     (format!("{:014x}{:.8}", *last, new_id()), Timestamp(now.as_millisecond()))
 }

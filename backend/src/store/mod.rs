@@ -43,9 +43,10 @@ mod tapes;
 mod tokens;
 mod turns;
 
-use std::{collections::HashSet, sync::Mutex};
+use std::collections::HashSet;
 
 use anyhow::{Result, bail};
+use parking_lot::Mutex;
 use sqlx::{
     Any, AnyConnection, AnyPool, SqlSafeStr, Transaction,
     migrate::{MigrateError, Migration, MigrationType, Migrator},

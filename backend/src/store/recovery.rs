@@ -1,11 +1,9 @@
 //! Finding the runs that need a server's attention.
 
-use std::{
-    collections::HashSet,
-    sync::{MutexGuard, PoisonError},
-};
+use std::collections::HashSet;
 
 use anyhow::Result;
+use parking_lot::MutexGuard;
 use sqlx::{Any, Transaction};
 use weir_shared::{
     ids::{ClusterId, RunId, Timestamp},
@@ -75,7 +73,7 @@ impl Store {
     }
 
     fn strays(&self) -> MutexGuard<'_, HashSet<(RunId, String)>> {
-        self.strays.lock().unwrap_or_else(PoisonError::into_inner)
+        self.strays.lock()
     }
 
     /// The runs that finished since then with an item whose outcome is unknown.

@@ -60,7 +60,7 @@ impl Redact for Survey {
         self.groups.redact(sight);
         self.moves.redact(sight);
         self.disk_moves.redact(sight);
-        self.groups_by_topic.clear();
+        self.groups_by_topic = Default::default();
     }
 }
 

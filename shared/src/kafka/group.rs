@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use litemap::LiteMap;
 use serde::{Deserialize, Serialize};
 use strum::Display;
 
@@ -81,8 +82,9 @@ pub struct Member {
     pub assigned: Vec<TopicPartition>,
 }
 
-/// A group's commits. For a share group, its start offsets.
-pub type Commits = BTreeMap<TopicPartition, Commit>;
+/// A group's commits. For a share group, its start offsets. Sorted, in one allocation: a tree
+/// takes three times the memory for a usual group.
+pub type Commits = LiteMap<TopicPartition, Commit>;
 
 #[derive(Clone, Debug, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

@@ -5,9 +5,13 @@ use std::collections::BTreeMap;
 use derive_more::Display;
 use serde::{Deserialize, Serialize};
 
-use crate::ids::{BrokerId, TopicName};
+use crate::{
+    ids::{BrokerId, TopicName},
+    throttle::{BROKER_RATES, LOG_DIR_RATE, TOPIC_LISTS},
+};
 
-pub const MIN_IN_SYNC: &str = "min.insync.replicas";
+const MIN_IN_SYNC: &str = "min.insync.replicas";
+const CLEANUP_POLICY: &str = "cleanup.policy";
 
 /// Something that has settings.
 #[derive(Clone, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -20,6 +24,18 @@ pub enum Resource {
     Broker(BrokerId),
     #[display("the cluster default")]
     ClusterDefault,
+}
+
+impl Resource {
+    /// All of its settings that a move, or a deletion of records, depends on.
+    pub fn few_keys(&self) -> &'static [&'static str] {
+        match self {
+            Self::Topic(_) => &[TOPIC_LISTS[0], TOPIC_LISTS[1], MIN_IN_SYNC, CLEANUP_POLICY],
+            Self::Broker(_) | Self::ClusterDefault => {
+                &[BROKER_RATES[0], BROKER_RATES[1], LOG_DIR_RATE]
+            }
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,7 +93,7 @@ impl Settings {
     }
 
     pub fn has_cleanup_policy(&self, policy: &str) -> bool {
-        let policies = self.value("cleanup.policy").unwrap_or_default();
+        let policies = self.value(CLEANUP_POLICY).unwrap_or_default();
         policies.split(',').any(|one| one.trim() == policy)
     }
 }

@@ -17,7 +17,7 @@ use crate::{
     facts::Facts,
     ids::{Offset, PartitionId, Timestamp, TopicName, TopicPartition},
     input::{Invalid, Selection, check_partition_count, check_time},
-    kafka::{Log, Position},
+    kafka::{Log, Position, Resource},
     note::Note,
     plan::{Item, Subject, Value},
     steps::{KnownLosers, MoveLogStart},
@@ -112,6 +112,8 @@ impl Operation for DeleteRecords {
     fn plan(&self, facts: &Facts, context: &Context) -> Result<Draft, Problem> {
         let mut draft = Draft::default();
         let boundaries = self.boundaries(facts, &mut draft)?;
+        // Listed beside the topics, the groups' commits can be read beside the logs' sizes.
+        facts.readers();
         let topics = self.topics();
         let rules: BTreeMap<_, _> =
             topics.iter().map(|name| (*name, topic_rules(facts, context, name))).collect();
@@ -146,7 +148,7 @@ impl Operation for DeleteRecords {
 type TopicRules = Result<Option<Note>, Note>;
 
 fn topic_rules(facts: &Facts, context: &Context, name: &TopicName) -> TopicRules {
-    let settings = facts.topic_settings(name);
+    let settings = facts.few_settings.get(&Resource::Topic(name.clone()));
     context.policy.allows_deleting(name, existing_topic(facts, name)?)?;
     let settings = settings?;
     if let Some(obstacle) = Method::DeleteRecords.obstacle(settings) {

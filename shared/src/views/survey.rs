@@ -1,6 +1,9 @@
 //! The whole cluster at one moment, from which every list is served.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -38,7 +41,8 @@ pub struct Survey {
     pub groups: Rows<GroupRow>,
     pub moves: Rows<MoveRow>,
     pub disk_moves: Rows<DiskMoveRow>,
-    pub groups_by_topic: FxHashMap<TopicName, Vec<GroupId>>,
+    /// Shared, since a copy for a narrower sight does without it.
+    pub groups_by_topic: Arc<FxHashMap<TopicName, Vec<GroupId>>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -139,7 +143,7 @@ impl Survey {
             groups,
             moves,
             disk_moves: Rows::disk_moves(facts)?,
-            groups_by_topic,
+            groups_by_topic: groups_by_topic.into(),
         })
     }
 }

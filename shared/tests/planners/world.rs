@@ -86,7 +86,7 @@ impl World {
             Ok(Some(Topic { id: Some("first".into()), internal: false, partitions })),
         );
         facts.settings.answer(Resource::Topic(topic()), Ok(Settings::default()));
-        facts.move_settings.answer(Resource::Topic(topic()), Ok(Settings::default()));
+        facts.few_settings.answer(Resource::Topic(topic()), Ok(Settings::default()));
         facts.group_list.answer((), Ok(GroupList::default()));
         facts.moves.answer((), Ok(Moves::default()));
         facts.memory.answer((), Ok(Memory::default()));

@@ -1,7 +1,5 @@
 //! `weir consumer-groups --list` and `--describe`.
 
-use std::borrow::Cow;
-
 use clap::builder::PossibleValuesParser;
 use itertools::Itertools;
 use weir_shared::{
@@ -18,7 +16,7 @@ use crate::{
     cli::{
         Exit, Session,
         output::Output,
-        table::{self, harmless},
+        table::{self, Cell, harmless},
     },
     error::Result,
 };
@@ -169,15 +167,15 @@ fn write_offsets(text: &mut String, group: &GroupDetail) {
     let rows = group.partitions.iter().map(|row| {
         let member = row.member.and_then(|index| group.members.get(index));
         let remark = row.log.zip(row.commit).and_then(|(log, commit)| log.remark(commit));
-        let figure = |figure: Option<String>| figure.map_or("-".into(), Cow::Owned);
+        let figure = |figure: Option<i64>| figure.map_or("-".into(), Cell::Number);
         let of_member = |field: fn(&Member) -> &str| member.map_or("-", field).into();
         [
-            Cow::Borrowed(&*group.name),
-            Cow::Borrowed(&*row.topic),
-            row.partition.0.to_string().into(),
-            figure(row.commit.map(|commit| commit.0.to_string())),
-            figure(row.log.map(|log| log.end.0.to_string())),
-            figure(row.lag.map(|lag| lag.to_string())),
+            Cell::from(&*group.name),
+            Cell::from(&*row.topic),
+            Cell::Number(row.partition.0.into()),
+            figure(row.commit.map(|commit| commit.0)),
+            figure(row.log.map(|log| log.end.0)),
+            figure(row.lag.map(u64::cast_signed)),
             of_member(|member| &member.id),
             of_member(|member| &member.host),
             of_member(|member| &member.client_id),

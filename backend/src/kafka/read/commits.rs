@@ -176,7 +176,7 @@ fn commit(offset: i64, metadata: Option<StrBytes>) -> Option<Commit> {
 fn gather(
     partitions: impl Iterator<Item = (TopicPartition, Outcome<Option<Commit>>)>,
 ) -> Outcome<Commits> {
-    partitions
-        .filter_map(|(at, found)| Some(found.transpose()?.map(|commit| (at, commit))))
-        .collect()
+    let found = partitions.filter_map(|(at, found)| Some(found.transpose()?.map(|it| (at, it))));
+    // From a list of known length, the map takes no more room than it needs.
+    Ok(found.collect::<Outcome<Vec<_>>>()?.into_iter().collect())
 }

@@ -15,7 +15,6 @@ use super::hidden;
 use crate::kafka::{
     call::{Answers, Batch, Call, Response, left_out},
     failure::{Failure, Outcome, check},
-    lock,
     round::Round,
     routes::Route,
 };
@@ -66,7 +65,7 @@ pub async fn read(round: &Round<'_>) -> Outcome<GroupList> {
             list.groups.insert(id, GroupListing { kind, state: group.group_state.to_string() });
         }
     }
-    lock(&round.kafka.routes).learn_coordinators(coordinators);
+    round.kafka.routes.lock().learn_coordinators(coordinators);
     Ok(list)
 }
 

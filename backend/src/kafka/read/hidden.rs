@@ -74,7 +74,7 @@ pub fn note(facts: &mut Facts, hidden: Option<Gap>) {
     if let Some(names) = facts.topic_names.peek(&()).filter(|names| names.first() != Some(&any)) {
         facts.topic_names.answer((), Ok([&any].into_iter().chain(names).cloned().collect()));
     }
-    for settings in [&mut facts.settings, &mut facts.move_settings] {
+    for settings in [&mut facts.settings, &mut facts.few_settings] {
         settings.answer(Resource::Topic(any.clone()), Err(gap.clone()));
     }
     facts.topics.answer(any, Err(gap));

@@ -19,7 +19,6 @@ use weir_shared::{
 use crate::kafka::{
     call::{Answers, Batch, Call, Response, left_out},
     failure::{Failure, Outcome, Stage, check},
-    lock,
     round::Round,
     routes::Route,
     settings::address,
@@ -62,7 +61,7 @@ impl Round<'_> {
             }
         })?;
         metadata.cluster.has_zookeeper = self.kafka.pool.has_zookeeper();
-        lock(&self.kafka.routes).learn(&metadata, has_all_topics);
+        self.kafka.routes.lock().learn(&metadata, has_all_topics);
         self.cluster.get_or_init(|| metadata.cluster.clone());
         if let Some(topic) = metadata.topics.get(&OFFSETS_TOPIC.into()) {
             // An earlier reply of this round serves as well.

@@ -34,7 +34,6 @@ use self::{
 use super::{
     call::Call,
     failure::{Outcome, Stage, reply},
-    lock,
     round::Round,
     routes::Route,
     write::topics::CreateTopic,
@@ -53,7 +52,7 @@ pub struct Questions {
     topics: Vec<TopicName>,
     marks: Vec<FindMark>,
     settings: Vec<Resource>,
-    move_settings: Vec<Resource>,
+    few_settings: Vec<Resource>,
     groups: Vec<GroupId>,
     commits: Vec<GroupId>,
     moves: Vec<()>,
@@ -69,10 +68,10 @@ pub async fn answer(round: &Round<'_>, asked: &Questions, facts: &mut Facts) {
             let is_due = |one: &&Resource| matches!(one, Resource::Broker(_)) == of_brokers;
             all.iter().filter(is_due).cloned().collect_vec()
         };
-        let (whole, for_moves) = (share(&asked.settings), share(&asked.move_settings));
+        let (whole, few) = (share(&asked.settings), share(&asked.few_settings));
         join!(
             ask(round, &whole, DescribeSettings::<true>, DescribeConfigs),
-            ask(round, &for_moves, DescribeSettings::<false>, DescribeConfigs),
+            ask(round, &few, DescribeSettings::<false>, DescribeConfigs),
         )
     };
     let routed = async {
@@ -103,7 +102,7 @@ pub async fn answer(round: &Round<'_>, asked: &Questions, facts: &mut Facts) {
         );
         facts.sizes.extend(sizes);
         facts.settings.extend(settings.0);
-        facts.move_settings.extend(settings.1);
+        facts.few_settings.extend(settings.1);
         facts.log_dirs.extend(log_dirs.into_iter().map(|(id, dirs)| (id, dirs.map(Arc::new))));
     };
     let trials = asked.create_trials.iter().cloned().map(CreateTopic::<true>).collect_vec();
@@ -115,7 +114,7 @@ pub async fn answer(round: &Round<'_>, asked: &Questions, facts: &mut Facts) {
         round.call(&trials),
     );
     facts.settings.extend(settings.0);
-    facts.move_settings.extend(settings.1);
+    facts.few_settings.extend(settings.1);
     facts.moves.extend(
         moves
             .into_iter()
@@ -153,7 +152,7 @@ impl Questions {
             topics,
             marks: facts.marks.take_questions().into_iter().map(FindMark).collect(),
             settings: facts.settings.take_questions(),
-            move_settings: facts.move_settings.take_questions(),
+            few_settings: facts.few_settings.take_questions(),
             groups: facts.groups.take_questions(),
             commits: facts.commits.take_questions(),
             moves: facts.moves.take_questions(),
@@ -165,7 +164,7 @@ impl Questions {
 
     /// A plan may change a topic's settings and read nothing else of it, yet needs its rights.
     fn configured_topics(&self) -> impl Iterator<Item = &TopicName> {
-        self.settings.iter().chain(&self.move_settings).filter_map(|resource| match resource {
+        self.settings.iter().chain(&self.few_settings).filter_map(|resource| match resource {
             Resource::Topic(name) => Some(name),
             Resource::Broker(_) | Resource::ClusterDefault => None,
         })
@@ -173,7 +172,7 @@ impl Questions {
 
     /// Whether it takes coordinators that are not known yet.
     fn seeks_groups(&self, round: &Round) -> bool {
-        let routes = lock(&round.kafka.routes);
+        let routes = round.kafka.routes.lock();
         let mut groups = self.groups.iter().chain(&self.commits);
         self.group_list || groups.any(|id| !routes.knows(Route::Coordinator(id)))
     }
@@ -181,7 +180,7 @@ impl Questions {
     /// The topics that it will take to route the other questions.
     fn topics_for_routing(&self, round: &Round) -> Vec<TopicName> {
         let offsets_topic = self.seeks_groups(round).then(|| OFFSETS_TOPIC.into());
-        let routes = lock(&round.kafka.routes);
+        let routes = round.kafka.routes.lock();
         let by_topic =
             self.marks.chunk_by(|FindMark((one, _)), FindMark((next, _))| one.topic == next.topic);
         let unled = by_topic.flat_map(<[_]>::first).filter(|mark| !routes.knows(mark.route()));

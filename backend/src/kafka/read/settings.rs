@@ -6,10 +6,7 @@ use kafka_protocol::{
     messages::{DescribeConfigsRequest, describe_configs_request::DescribeConfigsResource},
     protocol::StrBytes,
 };
-use weir_shared::{
-    kafka::{Resource, Setting, Settings, Source},
-    throttle::MOVE_SETTINGS,
-};
+use weir_shared::kafka::{Resource, Setting, Settings, Source};
 
 use crate::kafka::{
     call::{Answers, Batch, Call, Response},
@@ -18,7 +15,7 @@ use crate::kafka::{
     wire,
 };
 
-/// All of them, or only those for moves.
+/// All of them, or only [`Resource::few_keys`].
 pub struct DescribeSettings<const ALL: bool>(pub Resource);
 
 impl<const ALL: bool> Call for DescribeSettings<ALL> {
@@ -46,10 +43,11 @@ impl<const ALL: bool> Call for DescribeSettings<ALL> {
     fn request(batch: &Batch<Self>) -> Outcome<Self::Request> {
         let resources = batch.items.iter().map(|item| {
             let (kind, name) = item.key();
+            let few = || item.0.few_keys().iter().map(|key| StrBytes::from(*key)).collect();
             DescribeConfigsResource::default()
                 .with_resource_type(kind)
                 .with_resource_name(name)
-                .with_configuration_keys((!ALL).then(|| MOVE_SETTINGS.map(StrBytes::from).into()))
+                .with_configuration_keys((!ALL).then(few))
         });
         Ok(DescribeConfigsRequest::default().with_resources(resources.collect()))
     }

@@ -2,16 +2,17 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex},
+    sync::Arc,
     thread,
     time::{Duration, Instant},
 };
 
+use parking_lot::Mutex;
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use weir_shared::ids::{PartitionId, TopicId, TopicName};
 
 use super::{Context, Isolation, Scan, client, gears::Gear};
-use crate::kafka::{ConnectionSettings, lock};
+use crate::kafka::ConnectionSettings;
 
 /// librdkafka assigns partitions only to a consumer that names a group. It looks that group's
 /// coordinator up, and may be refused; it never joins the group or commits to it.
@@ -56,7 +57,7 @@ impl Consumers {
         profile: Profile,
         Scan { topic, topic_id, spans, .. }: &Scan,
     ) -> Result<Lease, String> {
-        let mut idle = lock(&self.idle);
+        let mut idle = self.idle.lock();
         idle.retain(|lease| lease.topics.get(topic).is_none_or(|(known, _)| known == topic_id));
         let kept = idle.iter().rposition(|lease| lease.profile == profile);
         let kept = kept.map(|index| idle.remove(index));
@@ -81,7 +82,7 @@ impl Consumers {
         }
         lease.drain();
         lease.used = Instant::now();
-        let mut idle = lock(&self.idle);
+        let mut idle = self.idle.lock();
         idle.push(lease);
         if idle.len() > MOST_IDLE {
             idle.remove(0);
@@ -90,7 +91,7 @@ impl Consumers {
         tokio::spawn(async move {
             tokio::time::sleep(LONGEST_IDLE).await;
             if let Some(consumers) = consumers.upgrade() {
-                lock(&consumers.idle).retain(|lease| lease.used.elapsed() < LONGEST_IDLE);
+                consumers.idle.lock().retain(|lease| lease.used.elapsed() < LONGEST_IDLE);
             }
         });
     }

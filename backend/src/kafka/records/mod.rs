@@ -13,10 +13,11 @@ mod spans;
 
 use std::{
     error::Error,
-    sync::{Arc, Mutex},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
+use parking_lot::Mutex;
 use rdkafka::{
     ClientConfig, ClientContext,
     client::OAuthToken,
@@ -38,7 +39,6 @@ pub use self::{
 use super::{
     ConnectionSettings,
     connection::CLIENT_ID,
-    lock,
     round::TIME_LIMIT,
     security::{Certificates, Credentials, Sasl, Security, Tls},
 };
@@ -87,7 +87,7 @@ pub fn check(settings: &ConnectionSettings) -> Result<(), String> {
     loop {
         // Errors and the need for a token arrive only by polling, which a fetch does not do.
         while consumer.poll(Duration::from_millis(10)).is_some() {}
-        let trouble = lock(&consumer.context().trouble).clone();
+        let trouble = consumer.context().trouble.lock().clone();
         if trouble.is_final || began.elapsed() > TIME_LIMIT {
             return Err(trouble.reason.unwrap_or_else(|| "no broker answers".into()));
         }
@@ -166,9 +166,9 @@ impl ClientContext for Context {
 
     fn error(&self, error: KafkaError, reason: &str) {
         use RDKafkaErrorCode::{AllBrokersDown, Authentication, SSL};
-        reason.clone_into(&mut lock(&self.last_words));
+        reason.clone_into(&mut self.last_words.lock());
         let code = error.rdkafka_error_code();
-        let mut trouble = lock(&self.trouble);
+        let mut trouble = self.trouble.lock();
         if !trouble.is_final && (code != Some(AllBrokersDown) || trouble.reason.is_none()) {
             trouble.reason = Some(reason.into());
         }

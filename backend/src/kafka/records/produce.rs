@@ -3,11 +3,12 @@
 use std::{
     collections::VecDeque,
     mem,
-    sync::{Arc, Mutex},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use anyhow::{Result, anyhow, bail, ensure};
+use parking_lot::Mutex;
 use rdkafka::{
     Message,
     error::{KafkaError, RDKafkaErrorCode as Code},
@@ -18,7 +19,7 @@ use tokio_util::sync::CancellationToken;
 use weir_shared::ids::{Offset, TopicPartition};
 
 use super::{Context, client};
-use crate::kafka::{Kafka, lock};
+use crate::kafka::Kafka;
 
 /// The bytes that may await Kafka's answer, unless they are of one record.
 const WINDOW: usize = 4 << 20;
@@ -138,7 +139,7 @@ impl Producer {
             ensure!(!stop.is_cancelled(), "stopped");
             // It returns only when its time is up.
             self.client.poll(Duration::from_millis(2));
-            let Answers { offsets, failure } = mem::take(&mut *lock(&self.answers));
+            let Answers { offsets, failure } = mem::take(&mut *self.answers.lock());
             if answered.is_none() || !offsets.is_empty() {
                 answered = Some(Instant::now());
             }
@@ -150,7 +151,7 @@ impl Producer {
             if let Some(error) = failure {
                 bail!("{}", self.explain(&error));
             } else if answered.is_some_and(|at| at.elapsed() > PATIENCE) {
-                let reason = lock(&self.client.context().trouble).reason.clone();
+                let reason = self.client.context().trouble.lock().reason.clone();
                 let unknown = "the partition may have no leader, or too few replicas in sync";
                 bail!(Stalled(reason.unwrap_or(unknown.into())));
             }
@@ -176,7 +177,7 @@ impl ProducerContext for Context {
     type DeliveryOpaque = Arc<Mutex<Answers>>;
 
     fn delivery(&self, result: &DeliveryResult<'_>, answers: Self::DeliveryOpaque) {
-        let mut answers = lock(&answers);
+        let mut answers = answers.lock();
         match result {
             _ if answers.failure.is_some() => {}
             Ok(record) => answers.offsets.push(Offset(record.offset())),

@@ -22,7 +22,7 @@ use super::{
     Context, Flow, Isolation, Pace, Raw, Scan, ScanError, Seen, Span, consumers::Profile,
     gears::Gearbox, spans::Spans,
 };
-use crate::kafka::{Kafka, lock};
+use crate::kafka::Kafka;
 
 const TICK: Duration = Duration::from_millis(100);
 const BETWEEN_CHECKS: Duration = Duration::from_secs(2);
@@ -147,7 +147,7 @@ impl<'a> Reading<'a> {
     }
 
     fn fault(&mut self, consumer: &BaseConsumer<Context>, error: &KafkaError) -> Result {
-        let words = lock(&consumer.context().last_words).clone();
+        let words = consumer.context().last_words.lock().clone();
         if let KafkaError::PartitionEOF(id) = error {
             // Only this ends a span whose last offsets hold no record. A new leader may report too
             // early an end, so the offset matters, and rdkafka gives it nowhere but in these words.

@@ -3,7 +3,7 @@
 use std::{
     net::IpAddr,
     pin::Pin,
-    sync::{Arc, Mutex, Weak},
+    sync::{Arc, Weak},
     thread,
     time::Duration,
 };
@@ -13,6 +13,7 @@ use openssl::{
     ssl::{Ssl, SslContext, SslContextBuilder, SslMethod, SslMode, SslRef, SslVerifyMode},
     x509::verify::{X509CheckFlags, X509VerifyFlags},
 };
+use parking_lot::Mutex;
 use tokio::net::TcpStream;
 use tokio_openssl::SslStream;
 use weir_shared::input::Invalid;
@@ -23,7 +24,7 @@ use super::{
     ciphers::Ciphers,
     tls_failure::{denied, reasons},
 };
-use crate::kafka::{failure::Outcome, lock, properties::Properties, settings::host};
+use crate::kafka::{failure::Outcome, properties::Properties, settings::host};
 
 const HOST_CHECK: &str = "ssl.endpoint.identification.algorithm";
 /// How often the files are read again.
@@ -90,7 +91,7 @@ impl Tls {
 
     /// The last state of the files that could be used. One that is half written is passed over.
     pub fn current(&self) -> Arc<Loaded> {
-        lock(&self.loaded).clone()
+        self.loaded.lock().clone()
     }
 
     /// Shakes hands, and gives the generation of the certificates that it used.
@@ -150,10 +151,10 @@ impl Watch {
             if std::mem::replace(&mut self.fingerprint, fingerprint) == fingerprint {
                 continue;
             }
-            let generation = lock(&in_use).generation + 1;
+            let generation = in_use.lock().generation + 1;
             match Loaded::new(&self.sources, &self.ciphers, generation) {
                 Ok(loaded) => {
-                    *lock(&in_use) = loaded;
+                    *in_use.lock() = loaded;
                     tracing::info!("Kafka's certificates have changed, and are now in use");
                 }
                 Err(cause) => tracing::warn!("Keeping the old certificates for Kafka: {cause}"),

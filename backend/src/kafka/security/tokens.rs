@@ -2,12 +2,13 @@
 
 use std::{
     path::PathBuf,
-    sync::{Arc, Mutex},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use jiff::{SignedDuration, Timestamp};
+use parking_lot::Mutex;
 use secrecy::{ExposeSecret, SecretString};
 use tokio::{
     sync::{Mutex as AsyncMutex, OwnedMutexGuard},
@@ -16,7 +17,7 @@ use tokio::{
 };
 
 use super::oauth::Endpoint;
-use crate::kafka::{lock, properties::read_text};
+use crate::kafka::properties::read_text;
 
 /// Below the wait for a broker, so that a slow issuer is named as the cause.
 const TIME_LIMIT: Duration = Duration::from_secs(10);
@@ -60,7 +61,7 @@ impl Tokens {
     /// Waits for the issuer only if there is no token to use. A renewal is a task of its own, so
     /// that its result is kept even if the caller gives up.
     pub async fn get(self: &Arc<Self>) -> Result<Token, String> {
-        let usable = lock(&self.token).clone().filter(|one| Timestamp::now() < one.usable_until);
+        let usable = self.token.lock().clone().filter(|one| Timestamp::now() < one.usable_until);
         let Some(token) = usable else {
             let renewal = self.clone().renew(self.fetching.clone().lock_owned().await);
             return tokio::spawn(renewal).await.map_err(|error| error.to_string())?;
@@ -75,7 +76,7 @@ impl Tokens {
 
     /// After a broker has rejected a token: its issuer may have changed keys. A newer one stays.
     pub fn discard(&self, rejected: &SecretString) {
-        lock(&self.token).take_if(|token| token.value.expose_secret() == rejected.expose_secret());
+        self.token.lock().take_if(|token| token.value.expose_secret() == rejected.expose_secret());
     }
 
     pub fn remedy(&self) -> &'static str {
@@ -93,7 +94,7 @@ impl Tokens {
         mut failure: OwnedMutexGuard<LastFailure>,
     ) -> Result<Token, String> {
         // Whoever had the turn before may have settled it.
-        if let Some(token) = lock(&self.token).clone().filter(|token| !token.is_due()) {
+        if let Some(token) = self.token.lock().clone().filter(|token| !token.is_due()) {
             return Ok(token);
         }
         if let Some((cause, _)) = failure.clone().filter(|(_, at)| at.elapsed() < PAUSE) {
@@ -101,7 +102,7 @@ impl Tokens {
         }
         let issued = self.issue().await;
         match &issued {
-            Ok(token) => *lock(&self.token) = Some(token.clone()),
+            Ok(token) => *self.token.lock() = Some(token.clone()),
             Err(cause) => *failure = Some((cause.clone(), Instant::now())),
         }
         issued

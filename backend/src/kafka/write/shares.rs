@@ -109,8 +109,10 @@ fn check_whole(
     offsets: &Outcome<Commits>,
 ) -> Outcome<()> {
     let offsets = offsets.as_ref().map_err(|failure| failure.clone().unsent())?;
-    let all = topic.partition(PartitionId(0))..=topic.partition(PartitionId(i32::MAX));
-    if offsets.range(all).all(|(at, _)| named.contains(&at.partition)) {
+    let all = offsets.as_slice();
+    let onwards = all[all.partition_point(|(at, _)| at.topic < *topic)..].iter();
+    let mut of_topic = onwards.take_while(|(at, _)| at.topic == *topic);
+    if of_topic.all(|(at, _)| named.contains(&at.partition)) {
         return Ok(());
     }
     let text = format!("a share group's offsets can be deleted only for the whole of {topic}");
