@@ -11,9 +11,13 @@ pub mod metadata;
 mod placement;
 mod settings;
 
-use std::{hash::Hash, sync::Arc};
+use std::{future::pending, hash::Hash, pin::pin, sync::Arc};
 
-use futures::{future::OptionFuture, join};
+use futures::{
+    FutureExt,
+    future::{OptionFuture, maybe_done, select},
+    join,
+};
 use itertools::Itertools;
 use weir_shared::{
     facts::{Facts, Gap, Reading, Table},
@@ -75,14 +79,17 @@ pub async fn answer(round: &Round<'_>, asked: &Questions, facts: &mut Facts) {
         )
     };
     let routed = async {
-        // Groups whose coordinators are known need not wait for the metadata.
+        // Groups whose coordinators are known need not wait for the metadata, nor it for them.
         let early = (!asked.seeks_groups(round)).then(|| read_groups(round, asked, facts));
-        let ((), early) = join!(read_topics(round, asked, facts), OptionFuture::from(early));
+        let mut early = pin!(maybe_done(OptionFuture::from(early)));
+        let meanwhile = early.as_mut().then(|()| pending::<()>());
+        select(pin!(read_topics(round, asked, facts)), meanwhile).await;
         let groups_then_marks = async {
             if asked.group_list {
                 facts.group_list.answer((), group_list::read(round).await.map_err(Gap::from));
             }
-            let found = match early {
+            early.as_mut().await;
+            let found = match early.take_output().flatten() {
                 Some(found) => found,
                 None => read_groups(round, asked, facts).await,
             };
