@@ -42,7 +42,7 @@ test("people sign in at an OIDC provider, whose groups give their roles", async 
   guard.expectFailedRequest(/\/session$/, 401);
   try {
     await test.step("a deep link survives the sign-in", async () => {
-      const link = `${base}${CLUSTER}/topics?search=a%26b`;
+      const link = `${base}${CLUSTER}/topics?search=a%26b#find=c%26d`;
       await page.goto(link);
       await expect(page.getByLabel("Password")).toHaveCount(0);
       await signIn(page, "operator");

@@ -4,7 +4,7 @@
 
 use leptos::{ev, prelude::*};
 use wasm_bindgen::{JsCast, JsValue};
-use web_sys::{Element, MouseEvent, Url, UrlSearchParams};
+use web_sys::{Element, MouseEvent, Storage, Url, UrlSearchParams};
 
 use crate::address::{self, Address};
 
@@ -18,6 +18,7 @@ thread_local! {
 
 /// Starts following links and the browser's history.
 pub fn start() -> Memo<Address> {
+    take_fragment_up();
     window_event_listener(ev::popstate, |_| MOVED.with(Notify::notify));
     window_event_listener(ev::click, |click| {
         if let Some(href) = own_link(&click) {
@@ -82,6 +83,25 @@ pub fn set_params(pairs: &[(&str, &str)]) {
 fn holder(url: &Url, name: &str) -> UrlSearchParams {
     let fragment = || UrlSearchParams::new_with_str(url.hash().trim_start_matches('#')).ok();
     (name == UNSENT).then(fragment).flatten().unwrap_or_else(|| url.search_params())
+}
+
+/// Has this tab keep what stands after the `#`, which a sign-in elsewhere cannot carry.
+pub fn set_fragment_aside() {
+    if let Some((url, kept)) = address::current_url().zip(tab_storage()) {
+        _ = kept.set_item(&url.pathname(), &url.hash());
+    }
+}
+
+/// Puts it back, if this is the page that it was taken from.
+fn take_fragment_up() -> Option<()> {
+    let (url, kept) = address::current_url().zip(tab_storage())?;
+    url.set_hash(&kept.get_item(&url.pathname()).ok()??);
+    replace(&url.href());
+    kept.remove_item(&url.pathname()).ok()
+}
+
+fn tab_storage() -> Option<Storage> {
+    window().session_storage().ok()?
 }
 
 /// Keeps `text` with this entry of the history, for when Back or a reload returns to it.

@@ -57,9 +57,9 @@ fn sign_in() -> AnyView {
         if let Some(provider) = provider {
             let (href, label) = (address::provider_sign_in(), format!("Sign in with {provider}"));
             // With a target, the browser itself follows it.
-            parts.push(
-                view! { <a class="button primary" target="_self" href=href>{label}</a> }.into_any(),
-            );
+            let leave = |_| router::set_fragment_aside();
+            let link = view! { <a class="button primary" target="_self" href=href on:click=leave>{label}</a> };
+            parts.push(link.into_any());
             parts.extend(password.then(|| ui::styled("or", "or").view()));
         }
         let class = if parts.len() > 1 { "button" } else { "button primary" };
