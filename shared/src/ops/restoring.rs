@@ -117,8 +117,8 @@ impl<'a> Return<'a> {
         Ok(())
     }
 
-    /// Where brokers give no topic ids, only the log can tell: it ends before the saved offsets do,
-    /// or holds a record among them that is newer than any that was saved.
+    /// Where brokers give no topic ids, only the log can tell: it starts or ends sooner than the
+    /// saved one did, or begins with a record that is newer than any saved from that stretch.
     fn is_namesake(
         &self,
         facts: &Facts,
@@ -126,13 +126,12 @@ impl<'a> Return<'a> {
         log: Log,
         part: &Part,
     ) -> Reading<bool> {
-        let first = match self.backup.topic_id {
-            Some(_) => None,
-            None => facts.mark(at, MoveLogStart::FIRST_RECORD)?,
-        };
-        let is_foreign =
-            |first: Mark| first.offset < part.span.end && first.timestamp > part.newest;
-        Ok(log.end < part.span.end || first.is_some_and(is_foreign))
+        let Span { start, end, .. } = part.span;
+        if log.end < end || self.backup.topic_id.is_some() {
+            return Ok(log.end < end);
+        }
+        let is_foreign = |first: Mark| first.offset < end && first.timestamp > part.newest;
+        Ok(log.start < start || facts.mark(at, MoveLogStart::FIRST_RECORD)?.is_some_and(is_foreign))
     }
 
     fn to_new_topic(&self, facts: &Facts, context: &Context, spec: &TopicSpec, draft: &mut Draft) {
