@@ -1,6 +1,6 @@
 //! `weir serve`.
 
-use std::{io, net::SocketAddr, path::PathBuf, sync::Arc};
+use std::{io, net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
 
 use tokio::{
     net::{TcpListener, lookup_host},
@@ -78,7 +78,8 @@ impl Args {
         }
         tokio::spawn(engine.clone().hear_replicas());
         for cluster in &engine.clusters {
-            engine.spawn_apart(snapshot::keep_fresh(engine.clone(), cluster.clone()));
+            engine
+                .spawn_apart(Duration::ZERO, snapshot::keep_fresh(engine.clone(), cluster.clone()));
             tokio::spawn(engine.clone().attend_to(cluster.clone()));
             tokio::spawn(engine.clone().tend_backups(cluster.clone()));
         }

@@ -20,11 +20,11 @@ mod verify;
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
+use futures::FutureExt;
 use parking_lot::{Mutex, MutexGuard};
 use tokio::{
     runtime::Handle,
     sync::{broadcast, watch},
-    task::spawn_blocking,
     time::{Instant, sleep, timeout_at},
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
@@ -109,12 +109,18 @@ impl Engine {
         self.store.retire().await;
     }
 
-    /// Runs `task` until the process stops, on a thread of its own. Its long computations then hold
-    /// no request up, and the allocator reuses its memory, which it would keep for each thread.
-    pub fn spawn_apart(&self, task: impl Future<Output = ()> + Send + 'static) {
-        let (task, runtime) =
-            (self.stopping.clone().run_until_cancelled_owned(task), Handle::current());
-        spawn_blocking(move || runtime.block_on(task));
+    /// Runs `task` on a thread of its own, until `grace` after the process was asked to stop. Its
+    /// long computations then hold no request up, and the allocator reuses its memory, which it
+    /// would keep for each thread.
+    pub fn spawn_apart(&self, grace: Duration, task: impl Future<Output = ()> + Send + 'static) {
+        let (stopping, runtime) = (self.stopping.clone(), Handle::current());
+        let bounded = async move {
+            tokio::select! {
+                () = task => {}
+                () = stopping.cancelled().then(|()| sleep(grace)) => {}
+            }
+        };
+        self.tasks.spawn_blocking(move || runtime.block_on(bounded));
     }
 
     /// Tells pages that a run has changed.

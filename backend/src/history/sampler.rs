@@ -15,6 +15,8 @@ use crate::{clock, cluster::Cluster, engine::Engine};
 
 /// A connection to the database can die without a word, and leave a query waiting.
 const LONGEST_WRITE: Duration = Duration::from_secs(25);
+/// For the samples that are left when the server stops.
+const LAST_WRITES: Duration = Duration::from_secs(1);
 const LONGEST_UPKEEP: Duration = Duration::from_secs(1800);
 
 pub struct Sampler {
@@ -29,7 +31,7 @@ impl Sampler {
     pub fn start(engine: Arc<Engine>, cluster: Arc<Cluster>) -> Self {
         let pace = Pace::from(engine.config.borrow().history);
         let (samples, received) = mpsc::channel(3);
-        engine.spawn_apart(keep_recording(engine.clone(), cluster, pace, received));
+        engine.spawn_apart(LAST_WRITES, keep_recording(engine.clone(), cluster, pace, received));
         let interval = Duration::from_millis(pace.interval.0.unsigned_abs());
         Self { interval, due: Instant::now(), spare: None, samples }
     }
