@@ -86,6 +86,29 @@ test("deletes with a backup and undoes it, byte for byte", async ({ page, witnes
   });
 });
 
+test("a restore over a compacted topic's newer values waits for its risk to be ticked", async ({ page, witness }) => {
+  const [topic, compacted, layout] = [unique("prices"), unique("prices-now"), { partitions: 1, replicationFactor: 1 }];
+  await witness.createTopic(topic, layout);
+  await witness.createTopic(compacted, { ...layout, configs: { "cleanup.policy": "compact" } });
+  await witness.write(topic, [{ key: "tea", value: "old" }]);
+  await witness.write(compacted, [{ key: "tea", value: "new" }]);
+  await page.goto(form("delete-records", { topics: topic }));
+  await review(page);
+  await page.getByRole("switch", { name: "Back up first" }).click();
+  await expect(page.getByText("The records are not erased")).toBeVisible();
+  await confirm(page, topic);
+  await apply(page, "Back up and delete 1 record");
+
+  await link(page, "Restore to another topic").click();
+  await expect(button(page, new RegExp(`^1 record of ${topic}, `))).toBeVisible();
+  await field(page, "Topic").fill(compacted);
+  await review(page);
+  await expect(button(page, "Nothing to apply")).toBeDisabled();
+  await page.getByRole("checkbox", { name: "newer-records" }).press("Space");
+  await apply(page, "Restore 1 record");
+  expect(await witness.endOffsets(compacted)).toEqual([2]);
+});
+
 test("the list of backups says when it is empty, and when it is forbidden", async ({ team }) => {
   const console = await team();
   const [admin, billing] = await Promise.all([console.as("admin"), console.as("billing")]);
