@@ -83,7 +83,7 @@ pub struct Member {
 }
 
 /// A group's commits. For a share group, its start offsets. Sorted, in one allocation: a tree
-/// takes three times the memory for a usual group.
+/// takes up to three times the memory for a small group.
 pub type Commits = LiteMap<TopicPartition, Commit>;
 
 #[derive(Clone, Debug, Eq, Serialize, Deserialize)]
